@@ -53,15 +53,16 @@ def _locked[T](root: Path, work: Callable[[Any], T]) -> T:
 @click.argument("root", metavar="[DIR]", type=_PATH, required=False)
 def demo(root: Path | None) -> None:
     """Make a course and a generated class in DIR, and grade it."""
-    from autograder import console, release, setup
-    from autograder.demo import write_class
+    from autograder import console
+    from autograder.prepare import new_course, release
+    from autograder.prepare.demo import write_class
     from autograder.run import confinement
 
     if root is None:
         names = (Path("demo-course" + (f"-{n}" if n > 1 else "")) for n in range(1, 10_000))
         root = next(path for path in names if not path.exists())
     console.say(f"Making a course in {root}")
-    assignment = setup.init(root).assignment("a1")
+    assignment = new_course.init(root).assignment("a1")
     release.release(assignment, console.say, solutions=True)
     write_class(assignment, root / "sample-class")
     console.say("The sample class is generated. No notebook in it is a real student's.")
@@ -72,9 +73,9 @@ def demo(root: Path | None) -> None:
 @click.argument("root", metavar="DIR", type=_PATH)
 def init(root: Path) -> None:
     """Make a course folder that holds the assignments."""
-    from autograder import setup
+    from autograder.prepare import new_course
 
-    names = setup.init(root).assignment_names()
+    names = new_course.init(root).assignment_names()
     click.echo(f"Made {root} with {', '.join(names)}. It holds the solutions: keep it private.")
     click.echo(f"Next: autograder release {names[0]} --course {root}")
 
@@ -85,9 +86,9 @@ def init(root: Path) -> None:
 @click.option("--replace", is_flag=True, help="Overwrite an assignment of the same name.")
 def add(folder: Path, root: Path, replace: bool) -> None:
     """Add the assignment in FOLDER to the course."""
-    from autograder import setup
+    from autograder.prepare import new_course
 
-    name = _locked(root, lambda course: setup.add(course, folder, replace)).name
+    name = _locked(root, lambda course: new_course.add(course, folder, replace)).name
     click.echo(f"Added {name}. Next: autograder verify {name} --course {root}")
 
 
@@ -98,7 +99,7 @@ def add(folder: Path, root: Path, replace: bool) -> None:
 def release(name: str, root: Path, solutions: bool) -> None:
     """Write the students' notebook."""
     from autograder import console
-    from autograder.release import release as write_release
+    from autograder.prepare.release import release as write_release
 
     def work(course: Any) -> None:
         assignment = course.assignment(name)
@@ -139,7 +140,8 @@ def grade(
 
     Without PATH, bring the hand-ins that the course already has up to date.
     """
-    from autograder import arrivals, console
+    from autograder import console
+    from autograder.record import arrivals
 
     def work(course: Any) -> None:
         assignment, limits = course.assignment(name), Limits(step_seconds=float(time_limit))
@@ -165,9 +167,9 @@ def mark(name: str, root: Path, port: int, browser: bool) -> None:
         statuses = {one.status for one in overview.write(assignment)}
         if "graded" not in statuses or "waiting" in statuses:
             raise CourseError(f"Run `autograder grade {assignment.name}` to its end first.")
-        from autograder import marking
+        from autograder.marking import formgrader
 
-        marking.serve(assignment, port, browser, console.say)
+        formgrader.serve(assignment, port, browser, console.say)
         left = sum(bool(one.faults) for one in overview.write(assignment))
         console.say(f"Hand-ins still to mark: {left}." if left else "Everything is marked.")
 
@@ -186,8 +188,8 @@ def export(name: str, root: Path, **options: Any) -> None:
     """Write the final grades, and a zip of the feedback pages."""
     from autograder import console
     from autograder.course import Course
-    from autograder.export import Request
-    from autograder.export import export as write_export
+    from autograder.report.export import Request
+    from autograder.report.export import export as write_export
 
     if options["column"] and not options["sheet"]:
         raise click.UsageError("--column needs --sheet.")
@@ -206,8 +208,9 @@ def export(name: str, root: Path, **options: Any) -> None:
 @_unconfined_option
 def verify(names: tuple[str, ...], root: Path, renew: bool, unconfined: bool) -> None:
     """Show that assignments grade as they should."""
-    from autograder import console, references
-    from autograder.verify import verify as checks
+    from autograder import console
+    from autograder.prepare import references
+    from autograder.prepare.verify import verify as checks
 
     def work(course: Any) -> int:
         failures = 0

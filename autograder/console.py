@@ -14,12 +14,13 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 
-from autograder import arrivals, grading
+from autograder import pipeline
 from autograder.course import Assignment
 from autograder.errors import printable
+from autograder.record import arrivals
+from autograder.record.standings import Standing
 from autograder.report import overview
 from autograder.run.limits import Limits
-from autograder.standings import Standing
 
 _console = Console(markup=False, highlight=False, emoji=False)
 _MAX_TABLE_ROWS = 60
@@ -46,7 +47,7 @@ def grade(
     bar = Progress(*columns, console=_console, transient=True, disable=not _console.is_terminal)
     with _ending_on_interrupt(), bar:
         task = bar.add_task("Grading", total=len(received))
-        results = grading.grade_received(assignment, received, say, limits, confined, jobs)
+        results = pipeline.grade_received(assignment, received, say, limits, confined, jobs)
         for count, result in enumerate(results, start=1):
             bar.advance(task)
             if not _console.is_terminal:

@@ -99,7 +99,9 @@ class Course:
 
 
 @dataclass(frozen=True)
-class Question:
+class Item:
+    """A question as the notebook has it: a name and its points."""
+
     name: str
     maximum: float
     is_written: bool
@@ -112,7 +114,7 @@ class Assignment:
     course: Course
     name: str
 
-    def questions(self) -> list[Question]:
+    def questions(self) -> list[Item]:
         """Read the questions in order, without the second that importing nbformat takes."""
         try:
             found: list[Any] = [
@@ -121,7 +123,7 @@ class Assignment:
         except (OSError, ValueError, KeyError) as error:
             raise CourseError(f"{self.source} cannot be read: {error}") from error
         return [
-            Question(str(cells.name(cell)), cells.marks(cell)["points"], cells.is_written(cell))
+            Item(str(cells.name(cell)), cells.marks(cell)["points"], cells.is_written(cell))
             for cell in found
             if cells.is_check(cell) or cells.is_written(cell)
         ]

@@ -6,9 +6,9 @@ Importing it switches JAX to 64-bit numbers, which large counts and badly scaled
 import jax
 
 from bayescourse.diagnostics import SamplingWarning
+from bayescourse.errors import ModelError
 from bayescourse.fitting import fit, fit_many
 from bayescourse.prediction import predict
-from bayescourse.sampling.errors import ModelError
 
 jax.config.update("jax_enable_x64", True)
 

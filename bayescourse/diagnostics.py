@@ -8,7 +8,7 @@ import numpy as np
 from numpyro.diagnostics import effective_sample_size, gelman_rubin
 from scipy.special import ndtri
 
-from bayescourse.sampling.run import Run
+from bayescourse.sampling.run import Sampled
 
 MAX_R_HAT = 1.01
 MIN_ESS_PER_CHAIN = 100
@@ -54,7 +54,7 @@ def _normal_quantiles(count: int) -> np.ndarray:
     return ndtri((np.arange(1, count + 1) - 0.375) / (count + 0.25))
 
 
-def warn_of_problems(runs: Sequence[Run], target_accept: float) -> None:
+def warn_of_problems(runs: Sequence[Sampled], target_accept: float) -> None:
     """Issue at most one `SamplingWarning` for all of `runs`."""
     troubled = {number: found for number, run in enumerate(runs) if (found := _problems(run))}
     if not troubled:
@@ -77,7 +77,7 @@ def warn_of_problems(runs: Sequence[Run], target_accept: float) -> None:
     warnings.warn(message, SamplingWarning, stacklevel=4)
 
 
-def _problems(run: Run) -> dict[str, str]:
+def _problems(run: Sampled) -> dict[str, str]:
     diverging = run.groups["sample_stats"]["diverging"]
     chains, draws = diverging.shape
     problems = {}

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from bayescourse import diagnostics, results
-from bayescourse.sampling.errors import Model
+from bayescourse.errors import ModelFunction
 from bayescourse.sampling.run import Settings, sample
 
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def fit(
-    model: Model,
+    model: ModelFunction,
     data: Mapping[str, Any] | None = None,
     *,
     draws: int = 1000,
@@ -86,7 +86,7 @@ def fit(
 
 
 def fit_many(
-    model: Model,
+    model: ModelFunction,
     datasets: Iterable[Mapping[str, Any]],
     *,
     draws: int = 1000,
@@ -131,7 +131,7 @@ def fit_many(
 
 
 def _fit(
-    model: Model,
+    model: ModelFunction,
     datasets: Sequence[Mapping[str, Any]],
     settings: Settings,
     dims: Mapping[str, Sequence[str]] | None,

@@ -8,18 +8,18 @@ import numpy as np
 from numpyro import handlers
 from numpyro.primitives import Messenger
 
-from bayescourse import results
+from bayescourse import errors, results
+from bayescourse.compiling.blocks import map_rows
 from bayescourse.draws import as_draws
-from bayescourse.sampling import errors, sites
-from bayescourse.sampling.blocks import map_rows
-from bayescourse.sampling.errors import Model, ModelError
+from bayescourse.errors import ModelError, ModelFunction
+from bayescourse.sampling import sites
 
 if TYPE_CHECKING:
     import xarray as xr
 
 
 def predict(
-    model: Model, data: Mapping[str, Any], result: "xr.DataTree", *, seed: int = 0
+    model: ModelFunction, data: Mapping[str, Any], result: "xr.DataTree", *, seed: int = 0
 ) -> "xr.DataTree":
     """Simulate one new data set for each posterior draw.
 
@@ -96,7 +96,7 @@ class _Replicating(Messenger):
 
 
 def _simulate(
-    model: Model, data: Mapping[str, Any], rows: dict[str, np.ndarray], keys: np.ndarray
+    model: ModelFunction, data: Mapping[str, Any], rows: dict[str, np.ndarray], keys: np.ndarray
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     plates = {}
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from bayescourse.sampling.run import Run
+from bayescourse.sampling.run import Sampled
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -51,7 +51,7 @@ def dataset(arrays: Mapping[str, np.ndarray], lead: Sequence[str], labels: Label
     return xr.Dataset(variables, coords, attrs={"inference_library": "numpyro"})
 
 
-def tree(runs: Sequence[Run], labels: Labels, many: bool) -> "xr.DataTree":
+def tree(runs: Sequence[Sampled], labels: Labels, many: bool) -> "xr.DataTree":
     """Gather runs into one result. With `many`, each array gains a ``dataset`` dimension."""
     import xarray as xr
 

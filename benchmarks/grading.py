@@ -17,9 +17,10 @@ from typing import Any
 import nbformat
 import psutil
 
-from autograder import cells, setup
+from autograder import cells
 from autograder.course import Assignment, Course
-from autograder.demo import with_answers
+from autograder.prepare import new_course
+from autograder.prepare.demo import with_answers
 
 Answers = dict[str, str]
 _SCRIPTS = Path(sys.executable).parent
@@ -42,7 +43,7 @@ def released(course: Course, name: str) -> Assignment:
 
 def samples(name: str) -> tuple[Answers, list[Answers]]:
     """Return the answers written with plain NumPyro, and sets of answers with mistakes."""
-    path = setup.bundled() / name / "samples.toml"
+    path = new_course.bundled() / name / "samples.toml"
     found = tomllib.loads(path.read_text()) if path.exists() else {}
     plain = found.pop("plain-mcmc", {}).get("answers", {})
     return plain, [sample["answers"] for sample in found.values() if "answers" in sample]
@@ -153,7 +154,7 @@ def main() -> None:
     parts = parser.parse_args().parts or PARTS
     print("| Case | Result |\n| --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
-        course = setup.init(Path(folder) / "course")
+        course = new_course.init(Path(folder) / "course")
         for part in parts:
             for row in PARTS[part](course):
                 print(f"| {row} |", flush=True)

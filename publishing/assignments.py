@@ -7,8 +7,8 @@ from typing import Any
 
 from nbformat import NotebookNode
 
-from autograder import authoring, references, release
 from autograder.files import write_atomically
+from autograder.prepare import authoring, references, release
 from book import REPOSITORY
 
 SOURCES = REPOSITORY / "assignments"
@@ -65,7 +65,7 @@ def refresh_packs(say: Callable[[str], Any]) -> None:
 
 def _make_pack(name: str) -> str:
     from autograder import keys
-    from autograder.references.rubrics import make_rubric
+    from autograder.prepare.references.rubrics import make_rubric
     from bayescourse.checking.self_check import pack
 
     secret = f"{references.PRACTICE_SECRET}/{name}"

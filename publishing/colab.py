@@ -20,7 +20,7 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
-from autograder import release
+from autograder.prepare import release
 from bayescourse import published
 from book.hooks.kernel import CELL_TIMEOUT_SECONDS, kernel_manager
 from publishing import assignments

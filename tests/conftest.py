@@ -16,7 +16,7 @@ def pytest_configure(config):
 @pytest.fixture
 def compilations(monkeypatch):
     """A list that gains an entry for each program that the library compiles."""
-    from bayescourse.sampling import compiler
+    from bayescourse.compiling import compiler
 
     seen, original = [], compiler._compile
     monkeypatch.setattr(compiler, "_compile", lambda *a: seen.append(a) or original(*a))
@@ -29,13 +29,14 @@ def tiny_course(tmp_path_factory):
 
     t1 has mean_rate (4 points), rate_model (4), fit_rate (2) and the written answer why (5).
     """
-    from autograder import grading, release, setup
+    from autograder import pipeline
+    from autograder.prepare import new_course, release
     from autograder.run.limits import Limits
 
-    course = setup.init(tmp_path_factory.mktemp("tiny") / "course")
-    assignment = setup.add(course, Path(__file__).with_name("t1"))
+    course = new_course.init(tmp_path_factory.mktemp("tiny") / "course")
+    assignment = new_course.add(course, Path(__file__).with_name("t1"))
     release.release(assignment, print, solutions=True)
-    grading.make_grader(assignment, Limits(), True, print)
+    pipeline.make_grader(assignment, Limits(), True, print)
     return course
 
 

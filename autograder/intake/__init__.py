@@ -18,8 +18,8 @@ from autograder.errors import CourseError, UnreadableError
 from autograder.intake import archives, attempts, formats
 from autograder.intake.archives import File
 from autograder.intake.formats import Upload
-from autograder.intake.identity import Identity
-from autograder.intake.students import Expected, identify, student_id
+from autograder.roster.identity import Identity
+from autograder.roster.students import Expected, identify, student_id
 
 NOTHING = "The folder is empty."
 

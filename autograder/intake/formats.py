@@ -9,7 +9,7 @@ from datetime import datetime
 import dateutil.parser
 
 from autograder.intake.archives import File
-from autograder.intake.identity import Identity
+from autograder.roster.identity import Identity
 
 # Each pattern takes the first fit from the left, as a student chooses only the end of the name.
 _PATTERNS = {

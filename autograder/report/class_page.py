@@ -5,15 +5,15 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from autograder.course import Question
+from autograder.course import Item
+from autograder.record.standings import Standing
 from autograder.report import pages
-from autograder.standings import Standing
 
 _BINS = 10
 
 
 @dataclass(frozen=True)
-class Mistake:
+class Tally:
     finding: str
     explanation: str
     students: list[str]
@@ -23,16 +23,16 @@ class Mistake:
 class Summary:
     """How the class did on one question."""
 
-    question: Question
+    question: Item
     points: list[float]
     unmarked: int
-    mistakes: list[Mistake]
+    mistakes: list[Tally]
 
 
 def page(
     assignment: str,
     everyone: Sequence[Standing],
-    questions: Sequence[Question],
+    questions: Sequence[Item],
     cautions: Sequence[str],
 ) -> str:
     graded = [one for one in everyone if one.status == "graded"]
@@ -54,7 +54,7 @@ def page(
     )
 
 
-def _summary(question: Question, at: int, graded: Sequence[Standing]) -> Summary:
+def _summary(question: Item, at: int, graded: Sequence[Standing]) -> Summary:
     points = [p for one in graded if (p := one.scores[at].points) is not None]
     students, explanations = defaultdict(list), defaultdict(set)
     for one in graded:
@@ -66,7 +66,7 @@ def _summary(question: Question, at: int, graded: Sequence[Standing]) -> Summary
                 explanations[mark.finding].add(mark.explanation)
     mistakes = [
         # An explanation that differs between students belongs on their own pages.
-        Mistake(finding, "".join(texts) if len(texts := explanations[finding]) == 1 else "", who)
+        Tally(finding, "".join(texts) if len(texts := explanations[finding]) == 1 else "", who)
         for finding, who in sorted(students.items(), key=lambda item: -len(item[1]))
     ]
     return Summary(question, points, len(graded) - len(points), mistakes)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from autograder.record.standings import Standing
 from autograder.report import pages
-from autograder.standings import Standing
 
 _WIDTH, _HEIGHT = 480, 130
 

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from autograder.errors import CourseError
-from autograder.intake.identity import Identity, match, words
-from autograder.intake.tables import Row, Table
+from autograder.record.standings import Standing
 from autograder.report.sheet import number
-from autograder.standings import Standing
+from autograder.roster.identity import Identity, match, words
+from autograder.roster.tables import Row, Table
 
 _STATED_MAXIMUM = re.compile(r"(?:Total Pts|MaxPoints):\s*(\d+(?:[.,]\d+)?)")
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from autograder import hand_marks, standings
 from autograder.course import SETTINGS_FILE, Assignment
-from autograder.deadlines import Deadline
 from autograder.files import write_atomically
+from autograder.record import hand_marks, standings
+from autograder.record.deadlines import Deadline
+from autograder.record.standings import Standing
 from autograder.report import class_page, feedback, sheet
-from autograder.standings import Standing
 
 
 def write(assignment: Assignment) -> list[Standing]:

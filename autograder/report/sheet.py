@@ -5,11 +5,11 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from autograder.course import Question
-from autograder.standings import Standing
+from autograder.course import Item
+from autograder.record.standings import Standing
 
 
-def grades_csv(everyone: Sequence[Standing], questions: Sequence[Question]) -> str:
+def grades_csv(everyone: Sequence[Standing], questions: Sequence[Item]) -> str:
     """`auto_score` is the autograder's alone. The other scores take in the marks given by hand."""
     maximum = sum(question.maximum for question in questions)
     auto_max = sum(question.maximum for question in questions if not question.is_written)

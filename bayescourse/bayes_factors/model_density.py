@@ -11,15 +11,16 @@ from numpyro import handlers
 from numpyro.infer import init_to_value
 from numpyro.infer.util import initialize_model, log_density, unconstrain_fn
 
+from bayescourse import errors
 from bayescourse.bayes_factors.arguments import Array
-from bayescourse.sampling import errors, sites
-from bayescourse.sampling.errors import Model
+from bayescourse.errors import ModelFunction
+from bayescourse.sampling import sites
 
 # Each point of a batch holds its own copy of every intermediate array the size of the data.
 _BATCH = 32
 
 
-def usable_data(model: Model, data: Mapping[str, Any]) -> Mapping[str, Any]:
+def usable_data(model: ModelFunction, data: Mapping[str, Any]) -> Mapping[str, Any]:
     """The data in the form in which `fit` gives them to the model."""
 
     def log_probs(candidate: Mapping[str, Any]) -> list[Any]:
@@ -35,7 +36,7 @@ def usable_data(model: Model, data: Mapping[str, Any]) -> Mapping[str, Any]:
         return sites.with_usable_data(trace_with, data)
 
 
-def parameter_shapes(model: Model, data: Mapping[str, Any]) -> dict[str, tuple[int, ...]]:
+def parameter_shapes(model: ModelFunction, data: Mapping[str, Any]) -> dict[str, tuple[int, ...]]:
     """The shapes of the continuous parameters, for a model that has a marginal likelihood."""
     trace = sites.run(model, data)
     if not any(site.get("is_observed") for site in trace.values()):
@@ -46,7 +47,7 @@ def parameter_shapes(model: Model, data: Mapping[str, Any]) -> dict[str, tuple[i
     return {name: np.shape(site["value"]) for name, site in parameters.items()}
 
 
-def exact_log_likelihood(model: Model, data: Mapping[str, Any]) -> float:
+def exact_log_likelihood(model: ModelFunction, data: Mapping[str, Any]) -> float:
     """The log marginal likelihood of a model with no continuous parameters."""
     with sites.explained(model, data):
         trace = sites.run(model, data)
@@ -58,7 +59,7 @@ def exact_log_likelihood(model: Model, data: Mapping[str, Any]) -> float:
 
 
 def unconstrained_density(
-    model: Model, data: Mapping[str, Any], start: Mapping[str, Array]
+    model: ModelFunction, data: Mapping[str, Any], start: Mapping[str, Array]
 ) -> Callable[[Array], Array]:
     """The log joint density at rows of points, with Jacobians and discrete sites summed out."""
     info = initialize_model(
@@ -74,7 +75,9 @@ def unconstrained_density(
     return lambda points: np.nan_to_num(-np.asarray(energies(points)), nan=-np.inf, neginf=-np.inf)
 
 
-def unconstrain(model: Model, data: Mapping[str, Any], chains: Mapping[str, Array]) -> Array:
+def unconstrain(
+    model: ModelFunction, data: Mapping[str, Any], chains: Mapping[str, Array]
+) -> Array:
     """Draws as the points that `unconstrained_density` takes, shaped (chain, draw, dimension)."""
     seeded = handlers.seed(sites.Checked(model), 0)
     flatten = _batched(lambda draw: ravel_pytree(unconstrain_fn(seeded, (), data, draw))[0])

@@ -11,12 +11,13 @@ from numpyro import handlers
 from numpyro.infer.util import log_density
 from scipy import optimize
 
+from bayescourse import errors
 from bayescourse.checking.rubric import AnswerError
-from bayescourse.sampling import errors, sites, target
-from bayescourse.sampling.blocks import map_rows
-from bayescourse.sampling.compiler import compiled
-from bayescourse.sampling.errors import Model
-from bayescourse.sampling.staging import Stage
+from bayescourse.compiling.blocks import map_rows
+from bayescourse.compiling.compiler import compiled
+from bayescourse.compiling.staging import Stage
+from bayescourse.errors import ModelFunction
+from bayescourse.sampling import sites, target
 
 Points = Mapping[str, np.ndarray]
 
@@ -30,7 +31,9 @@ def require(wanted: Iterable[str], found: Container[str]) -> None:
         )
 
 
-def at_points(model: Model, data: dict[str, Any], request: Mapping[str, Any]) -> dict[str, Any]:
+def at_points(
+    model: ModelFunction, data: dict[str, Any], request: Mapping[str, Any]
+) -> dict[str, Any]:
     """Return ``observed`` and, where it can be had, the ``density`` at the request's points.
 
     A density holds, for each point, whether it is ``inside`` the support, its ``log`` density,
@@ -55,7 +58,9 @@ def at_points(model: Model, data: dict[str, Any], request: Mapping[str, Any]) ->
     return {"observed": bool(survey.plates.keys() - survey.shapes.keys()), "density": density}
 
 
-def _directly(model: Model, data: dict[str, Any], points: Points, derived: list[str]) -> Any:
+def _directly(
+    model: ModelFunction, data: dict[str, Any], points: Points, derived: list[str]
+) -> Any:
     def evaluate(*values: Any) -> dict[str, Any]:
         point = dict(zip(points, values, strict=True))
         with handlers.seed(rng_seed=0):
@@ -68,7 +73,7 @@ def _directly(model: Model, data: dict[str, Any], points: Points, derived: list[
 
 
 def _by_change_of_variables(
-    model: Model, data: dict[str, Any], points: Points, derived: list[str], inside: int
+    model: ModelFunction, data: dict[str, Any], points: Points, derived: list[str], inside: int
 ) -> dict[str, np.ndarray] | None:
     """Solve for the model's own parameters at each point, and correct by the Jacobian."""
     evaluate, size = _mapping(model, data, list(points), derived)
@@ -88,7 +93,7 @@ def _by_change_of_variables(
 
 
 def _mapping(
-    model: Model, data: dict[str, Any], named: list[str], derived: list[str]
+    model: ModelFunction, data: dict[str, Any], named: list[str], derived: list[str]
 ) -> tuple[Callable[[np.ndarray], list[np.ndarray]], int]:
     """Compile the named quantities, their Jacobian, the potential and the derived quantities."""
     posterior = target.prepare(model, data, pointwise_limit=-1)

@@ -15,7 +15,7 @@ from scipy import stats
 from bayescourse.checking import densities
 from bayescourse.checking.rubric import AnswerError
 from bayescourse.draws import as_draws
-from bayescourse.sampling.errors import ModelError
+from bayescourse.errors import ModelError
 from bayescourse.sampling.run import Settings, sample
 
 EXPRESSION = "__expression__"

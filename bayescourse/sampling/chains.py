@@ -12,9 +12,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from bayescourse.compiling.compiler import compiled
+from bayescourse.compiling.staging import Program
 from bayescourse.sampling import metric, nuts
-from bayescourse.sampling.compiler import compiled
-from bayescourse.sampling.staging import Program
 
 # Compiled code cannot be interrupted, so it runs in spells of about this length.
 SPELL_SECONDS = 0.25

@@ -15,9 +15,9 @@ import jax
 import numpy as np
 from tqdm import tqdm
 
+from bayescourse.compiling.blocks import Mapped
+from bayescourse.errors import ModelError, ModelFunction
 from bayescourse.sampling import chains, nuts
-from bayescourse.sampling.blocks import Mapped
-from bayescourse.sampling.errors import Model, ModelError
 from bayescourse.sampling.target import Structure, Target, prepare
 
 # Log likelihoods are kept by default while they take at most 40 MB.
@@ -52,7 +52,7 @@ class Settings:
 
 
 @dataclass(frozen=True)
-class Run:
+class Sampled:
     """The outcome for one data set: arrays by ArviZ group and name, with their axes' plates."""
 
     groups: dict[str, dict[str, np.ndarray]]
@@ -60,16 +60,18 @@ class Run:
     parameters: tuple[str, ...]
 
 
-def sample(model: Model, datasets: Sequence[Mapping[str, Any]], settings: Settings) -> list[Run]:
+def sample(
+    model: ModelFunction, datasets: Sequence[Mapping[str, Any]], settings: Settings
+) -> list[Sampled]:
     """Draw from the posterior of each data set."""
     jax.config.update("jax_enable_x64", True)
     rng = np.random.default_rng(settings.seed)
-    runs: dict[int, Run] = {}
+    runs: dict[int, Sampled] = {}
     total = len(datasets) * settings.chains * (settings.warmup + settings.draws)
     pool, driver = ThreadPoolExecutor(chains.cores()), ThreadPoolExecutor(1)
     with pool, driver, _progress(total) as tick:
         # One batch is sampled in the background while the next is traced here.
-        sampling: Future[dict[int, Run]] = driver.submit(dict)
+        sampling: Future[dict[int, Sampled]] = driver.submit(dict)
         for targets in _batches(model, datasets, settings):
             finish = _start_batch(targets, settings, len(datasets), pool, rng)
             runs |= _await(sampling)
@@ -109,7 +111,7 @@ def _progress(total: int) -> Iterator[Tick]:
 
 
 def _batches(
-    model: Model, datasets: Sequence[Mapping[str, Any]], settings: Settings
+    model: ModelFunction, datasets: Sequence[Mapping[str, Any]], settings: Settings
 ) -> Iterator[dict[int, Target]]:
     """Yield the data sets, by number, in batches that share a structure and fit in memory."""
     stored = len(datasets) * settings.chains * settings.draws
@@ -138,7 +140,7 @@ def _start_batch(
     total: int,
     pool: Executor,
     rng: np.random.Generator,
-) -> Callable[[Tick], dict[int, Run]]:
+) -> Callable[[Tick], dict[int, Sampled]]:
     """Find starting points, and return the rest of the work, which never runs the model."""
     structure = next(iter(targets.values())).structure
     size, each = structure.layout.size, settings.chains
@@ -156,7 +158,7 @@ def _start_batch(
             with _naming(number, total):
                 target.explain_failure(settings.init)
 
-    def finish(tick: Tick) -> dict[int, Run]:
+    def finish(tick: Tick) -> dict[int, Sampled]:
         group.warm_up(settings.warmup, float(settings.target_accept), tick)
         outcome = (np.split(array, len(targets)) for array in group.sample(settings.draws, tick))
         return {
@@ -167,7 +169,7 @@ def _start_batch(
     return finish
 
 
-def _run(target: Target, report: Mapped, vectors: np.ndarray, statistics: np.ndarray) -> Run:
+def _run(target: Target, report: Mapped, vectors: np.ndarray, statistics: np.ndarray) -> Sampled:
     structure = target.structure
     groups: dict[str, dict[str, np.ndarray]] = defaultdict(dict)
     values = report(target.numbers.report, vectors.reshape(-1, vectors.shape[-1]))
@@ -176,7 +178,7 @@ def _run(target: Target, report: Mapped, vectors: np.ndarray, statistics: np.nda
     for name, column in zip(nuts.STATISTICS, np.moveaxis(statistics, -1, 0), strict=True):
         groups["sample_stats"][name] = column.astype(_STATISTIC_TYPES.get(name, float))
     groups["observed_data"] = {name: np.array(x) for name, x in target.numbers.observed.items()}
-    return Run(dict(groups), structure.plates, tuple(structure.layout.shapes))
+    return Sampled(dict(groups), structure.plates, tuple(structure.layout.shapes))
 
 
 @contextlib.contextmanager

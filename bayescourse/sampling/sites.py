@@ -12,8 +12,8 @@ from numpyro import handlers
 from numpyro.distributions import biject_to
 from numpyro.primitives import Messenger
 
-from bayescourse.sampling import errors
-from bayescourse.sampling.errors import Model, ModelError, Site
+from bayescourse import errors
+from bayescourse.errors import ModelError, ModelFunction, Site
 
 Trace = Mapping[str, Site]
 
@@ -52,7 +52,9 @@ def plate_names(site: Site) -> tuple[str | None, ...]:
     )
 
 
-def run(model: Model, data: Mapping[str, Any], given: Mapping[str, Any] | None = None) -> Trace:
+def run(
+    model: ModelFunction, data: Mapping[str, Any], given: Mapping[str, Any] | None = None
+) -> Trace:
     """Run the model once, with each parameter at its `given` value or mid-way in its support."""
 
     def value(site: Site) -> Any:
@@ -108,7 +110,7 @@ def with_usable_data[T](use: Callable[[Mapping[str, Any]], T], data: Mapping[str
 
 
 @contextlib.contextmanager
-def explained(model: Model, data: Mapping[str, Any]) -> Iterator[None]:
+def explained(model: ModelFunction, data: Mapping[str, Any]) -> Iterator[None]:
     """Turn whatever the model raises into a `ModelError` that says where."""
     with warnings.catch_warnings():
         # NumPyro's warning names no site; errors.check_values reports the same fault with one.

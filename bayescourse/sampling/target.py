@@ -14,10 +14,12 @@ from numpyro.distributions import biject_to
 from numpyro.infer.util import potential_energy
 from numpyro.util import _validate_model
 
-from bayescourse.sampling import errors, indices, sites
-from bayescourse.sampling.errors import Model, ModelError
+from bayescourse import errors
+from bayescourse.compiling import indices
+from bayescourse.compiling.staging import Program, Stage
+from bayescourse.errors import ModelError, ModelFunction
+from bayescourse.sampling import sites
 from bayescourse.sampling.lean import LeanPriors
-from bayescourse.sampling.staging import Program, Stage
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Survey(NamedTuple):
     """A model's sites, before any density is computed."""
 
     layout: Layout
-    density_model: Model
+    density_model: ModelFunction
     summed_out: bool
     shapes: dict[str, tuple[int, ...]]  # of parameters and deterministic sites
     plates: dict[str, tuple[str | None, ...]]  # of those and of observations
@@ -78,7 +80,7 @@ class Numbers:
 class Target:
     """A posterior distribution, ready to be sampled."""
 
-    model: Model
+    model: ModelFunction
     data: Mapping[str, Any]
     structure: Structure
     compute_numbers: Callable[[], Numbers]
@@ -113,14 +115,14 @@ class Target:
         )
 
 
-def prepare(model: Model, data: Mapping[str, Any], pointwise_limit: float) -> Target:
+def prepare(model: ModelFunction, data: Mapping[str, Any], pointwise_limit: float) -> Target:
     """Trace the model. Report log likelihoods if there are at most `pointwise_limit` of them."""
     errors.check_arguments(model, data)
     with sites.explained(model, data):
         return sites.with_usable_data(lambda data: _prepare(model, data, pointwise_limit), data)
 
 
-def _prepare(model: Model, data: Mapping[str, Any], pointwise_limit: float) -> Target:
+def _prepare(model: ModelFunction, data: Mapping[str, Any], pointwise_limit: float) -> Target:
     layout, density_model, summed_out, shapes, plates = survey(model, data)
 
     def evaluate(vector: jax.Array) -> Any:
@@ -158,7 +160,7 @@ def _prepare(model: Model, data: Mapping[str, Any], pointwise_limit: float) -> T
     return Target(model, data, structure, compute_numbers)
 
 
-def survey(model: Model, data: Mapping[str, Any]) -> Survey:
+def survey(model: ModelFunction, data: Mapping[str, Any]) -> Survey:
     """Learn the model's sites and shapes from a run on placeholders, which compiles nothing."""
     found = []
 
@@ -186,7 +188,7 @@ def survey(model: Model, data: Mapping[str, Any]) -> Survey:
     return found[0]
 
 
-def _summing_out(model: Model, trace: sites.Trace) -> Model:
+def _summing_out(model: ModelFunction, trace: sites.Trace) -> ModelFunction:
     """Sum over the discrete sites that have no data, as NumPyro's NUTS does."""
     discrete = [site for site in trace.values() if sites.is_discrete_latent(site)]
     if not discrete:

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from autograder import keys, references, setup
+from autograder import keys
 from autograder.course import Assignment
-from autograder.references.rubrics import trial, verdict_on
+from autograder.prepare import new_course, references
+from autograder.prepare.references.rubrics import trial, verdict_on
 from bayescourse.checking.rubric import Rubric
 from benchmarks.fairness import simulated
 from benchmarks.fairness.answers import ModelAnswer
@@ -32,7 +33,7 @@ def main() -> None:
         print("\n| | Question | Seeds passed | Other answers passed | Named | Changes caught |")
         print("| --- " * 6 + "|")
         with tempfile.TemporaryDirectory() as folder:
-            course = setup.init(Path(folder))
+            course = new_course.init(Path(folder))
             for name in options.assignments or course.assignment_names():
                 _report(course.assignment(name), options.seeds)
 

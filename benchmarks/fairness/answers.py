@@ -10,9 +10,10 @@ from unittest import mock
 import matplotlib.pyplot as plt
 
 import bayescourse as bc
-from autograder import cells, release
+from autograder import cells
 from autograder.course import Assignment
-from autograder.references.rubrics import verdict_on
+from autograder.prepare import release
+from autograder.prepare.references.rubrics import verdict_on
 from bayescourse.checking import evidence
 from bayescourse.checking.judge import PICTURE_DRAWS, judge
 from bayescourse.checking.rubric import Rubric

@@ -3,8 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-from autograder import grading
+from autograder import pipeline
 from autograder.run.limits import Limits
+from tests.autograder.desk import Desk
 
 
 class HandIn:
@@ -45,9 +46,14 @@ class HandIn:
 
 @pytest.fixture(scope="session")
 def grader(tiny_course):
-    return grading.make_grader(tiny_course.assignment("t1"), Limits(), True, print)
+    return pipeline.make_grader(tiny_course.assignment("t1"), Limits(), True, print)
 
 
 @pytest.fixture
 def hand_in(tiny_course, grader):
     return HandIn(tiny_course.assignment("t1"), grader)
+
+
+@pytest.fixture
+def desk(fresh_course):
+    return Desk(fresh_course)

@@ -9,7 +9,8 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
-from autograder import cells, release
+from autograder import cells
+from autograder.prepare import release
 from book import REPOSITORY
 from publishing import assignments, leaks, tree
 

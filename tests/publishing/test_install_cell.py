@@ -7,8 +7,8 @@ from importlib.metadata import version
 import nbformat
 import pytest
 
-from autograder import release, setup
 from autograder.course import Course
+from autograder.prepare import new_course, release
 from bayescourse.published import Home, install_code
 from publishing import assignments
 
@@ -55,7 +55,7 @@ def test_with_no_repository_it_says_what_to_do(commands, no_library):
 
 def test_a_course_made_earlier_follows_the_setting(tmp_path, monkeypatch):
     monkeypatch.setenv("BAYESCOURSE_REPOSITORY", "")
-    assignment = setup.add(Course(tmp_path, {}), assignments.SOURCES / "a1")
+    assignment = new_course.add(Course(tmp_path, {}), assignments.SOURCES / "a1")
     assert "github" not in nbformat.writes(release.read_source(assignment))
     monkeypatch.setenv("BAYESCOURSE_REPOSITORY", "ada/bayes")
     notebook = release.students_copy(release.read_source(assignment), "")

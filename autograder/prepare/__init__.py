@@ -1,0 +1,1 @@
+"""Make a course, and get its assignments ready to hand out."""

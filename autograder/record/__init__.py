@@ -1,0 +1,1 @@
+"""Keep every hand-in and every mark, and derive what counts."""

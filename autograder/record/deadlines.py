@@ -1,0 +1,122 @@
+"""Due dates, extensions and the late policy, as course.toml gives them."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from typing import Any, Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from autograder.course import SETTINGS_FILE, Assignment
+from autograder.errors import CourseError
+from autograder.record.receipts import Receipt
+
+
+@dataclass(frozen=True)
+class Lateness:
+    handed_in: datetime | None = None  # on the course's clock
+    days: int = 0
+    percent: float = 0  # of the assignment's maximum
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Deadline:
+    zone: ZoneInfo | None
+    due: datetime | None
+    extensions: dict[str, datetime]
+    handed_in: dict[str, datetime]
+    percent_per_day: float
+    grace_minutes: float
+
+    @classmethod
+    def of(cls, assignment: Assignment) -> Self:
+        course = assignment.course
+        top = _table(course.settings, "", {"format", "secret", "timezone", "late", "assignments"})
+        late = _table(top.get("late", {}), "late", {"percent_per_day", "grace_minutes"})
+        every = _table(top.get("assignments", {}), "assignments", course.assignment_names())
+        where = f"assignments.{assignment.name}"
+        own = _table(every.get(assignment.name, {}), where, {"due", "extensions", "handed_in"})
+        zone = _zone(top.get("timezone"))
+
+        def moments(key: str) -> dict[str, datetime]:
+            values = _table(own.get(key, {}), f"{where}.{key}")
+            return {who: _moment(at, f"{where}.{key}.{who}", zone) for who, at in values.items()}
+
+        return cls(
+            zone,
+            _moment(own["due"], f"{where}.due", zone) if "due" in own else None,
+            moments("extensions"),
+            moments("handed_in"),
+            _amount(late, "percent_per_day"),
+            _amount(late, "grace_minutes"),
+        )
+
+    def lateness(self, receipt: Receipt) -> Lateness:
+        due = self.extensions.get(receipt.student, self.due)
+        moment = self.handed_in.get(receipt.student, receipt.time)
+        if moment is None:
+            note = "The LMS marks it late but gives no time, so no penalty was applied."
+            return Lateness(note=note if receipt.late else "")
+        if moment.tzinfo and not (self.zone or due):
+            return Lateness(moment)
+        moment = _on_clock(moment, self.zone)
+        if due is None or moment <= due + timedelta(minutes=self.grace_minutes):
+            return Lateness(moment)
+        days = math.ceil((moment - due) / timedelta(days=1))
+        note = f"Late by {days} day{'s' * (days > 1)}: it was due at {due:%Y-%m-%d %H:%M}."
+        return Lateness(moment, days, min(100, days * self.percent_per_day), note)
+
+    def strangers(self, students: Collection[str]) -> list[str]:
+        """List the ids in the settings that are no student's, as a mistyped extension's is."""
+        return sorted({*self.extensions, *self.handed_in} - set(students))
+
+
+def _table(value: Any, where: str, known: Collection[str] | None = None) -> dict[str, Any]:
+    if not isinstance(value, dict):
+        raise CourseError(f"In {SETTINGS_FILE}, {where} must be a table, written [{where}].")
+    for key in value:
+        if known is not None and key not in known:
+            raise CourseError(
+                f"{SETTINGS_FILE} has {key!r} {f'under [{where}]' if where else 'at its top'}, "
+                f"where it can have only {', '.join(sorted(known))}."
+            )
+    return value
+
+
+def _zone(name: Any) -> ZoneInfo | None:
+    try:
+        return None if name is None else ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, TypeError, OSError):
+        raise CourseError(
+            f'In {SETTINGS_FILE}, {name!r} is not a time zone such as "Europe/Amsterdam".'
+        ) from None
+
+
+def _moment(value: Any, where: str, zone: ZoneInfo | None) -> datetime:
+    if isinstance(value, datetime):
+        return _on_clock(value, zone)
+    if isinstance(value, date):
+        return datetime.combine(value, time.max)
+    raise CourseError(
+        f"In {SETTINGS_FILE}, write {where} as 2026-02-03 or 2026-02-03 17:00:00, with no quotes, "
+        f"not as {value!r}. An id with a dot or a space does need quotes."
+    )
+
+
+def _on_clock(moment: datetime, zone: ZoneInfo | None) -> datetime:
+    if moment.tzinfo is None:
+        return moment
+    if zone is None:
+        raise CourseError(
+            f"The time {moment} has a zone, so the course needs one too. Put a line such as "
+            f'timezone = "Europe/Amsterdam" at the top of {SETTINGS_FILE}.'
+        )
+    return moment.astimezone(zone).replace(tzinfo=None)
+
+
+def _amount(late: dict[str, Any], key: str) -> float:
+    value = late.get(key, 0)
+    if type(value) not in (int, float) or not 0 <= value < 1e6:
+        raise CourseError(f"In {SETTINGS_FILE}, {key} must be a number, 0 or more, not {value!r}.")
+    return value

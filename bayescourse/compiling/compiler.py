@@ -1,0 +1,111 @@
+"""Compile functions in the background, once for each key, and remember them across processes."""
+
+import contextlib
+import functools
+import hashlib
+import os
+import pickle
+import platform
+import threading
+import uuid
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import jax
+import jaxlib
+import numpy as np
+import numpyro
+from jax.experimental import serialize_executable
+
+from bayescourse.compiling import store
+
+MAX_IN_MEMORY = 96
+# Level 1 compiles a third faster than the default, and the code runs as fast.
+_CPU_OPTIONS = {"xla_backend_optimization_level": 1}
+
+_programs: OrderedDict[str, Future[Any]] = OrderedDict()
+_lock = threading.Lock()
+
+
+def compiled(
+    role: str, key: str | None, function: Callable[..., Any], *example: Any
+) -> Future[Any]:
+    """Start to compile `function` for arguments like `example`.
+
+    `role` and `key` together must determine what `function` computes. With no key it is compiled
+    afresh.
+    """
+    if key is None:
+        return _in_background(_compile, function, example)
+    leaves, structure = jax.tree.flatten(example)
+    shapes = [(leaf.dtype, leaf.shape) for leaf in leaves]
+    settings = [(name, value) for name, value in jax.config.values.items() if "cache" not in name]
+    identity = (role, key, structure, shapes, settings, _installation())
+    name = hashlib.sha256(repr(identity).encode()).hexdigest()
+    with _lock:
+        known = _programs.pop(name, None)
+        if known is None or (known.done() and known.exception()):
+            known = _in_background(_load_or_compile, name, function, example)
+        _programs[name] = known
+        if len(_programs) > MAX_IN_MEMORY:
+            _programs.popitem(last=False)
+    return known
+
+
+def _in_background(task: Callable[..., Any], *arguments: Any) -> Future[Any]:
+    worker = ThreadPoolExecutor(1)
+    future = worker.submit(task, *arguments)
+    worker.shutdown(wait=False)
+    return future
+
+
+def _load_or_compile(name: str, function: Callable[..., Any], example: tuple[Any, ...]) -> Any:
+    # The store only saves time, so whatever goes wrong with it, compiling is the answer.
+    if (content := store.read(name)) is not None:
+        with contextlib.suppress(Exception):
+            code, inputs, outputs = pickle.loads(content)
+            if b"lapack" in code:
+                _link_lapack()
+            return serialize_executable.deserialize_and_load(
+                code, inputs, outputs, execution_devices=jax.devices()[:1]
+            )
+    executable = _compile(function, example)
+    with contextlib.suppress(Exception):
+        store.write(name, pickle.dumps(serialize_executable.serialize(executable)))
+    return executable
+
+
+@functools.cache
+def _link_lapack() -> None:
+    """JAX 0.11 links LAPACK only on lowering a call to it, and loaded code crashes without it."""
+    jax.jit(jax.numpy.linalg.cholesky).lower(jax.ShapeDtypeStruct((1, 1), np.float32))
+
+
+def _compile(function: Callable[..., Any], example: tuple[Any, ...]) -> Any:
+    shapes = jax.tree.map(lambda leaf: jax.ShapeDtypeStruct(leaf.shape, leaf.dtype), example)
+    options = _CPU_OPTIONS if jax.default_backend() == "cpu" else {}
+
+    def program(*arguments: Any) -> Any:
+        return function(*arguments)
+
+    # Code that came out of JAX's own cache loses its kernels when it is stored again, and then
+    # fails as it runs. A name that is never repeated keeps that cache from answering.
+    program.__name__ = f"bayescourse_{uuid.uuid4().hex}"
+    return jax.jit(program).lower(*shapes).compile(options)
+
+
+@functools.cache
+def _installation() -> str:
+    """Digest all else that shapes compiled code: this library, its dependencies, the hardware."""
+    library = Path(__file__).parents[1]
+    files = sorted([*library.glob("compiling/*.py"), *library.glob("sampling/*.py")])
+    sources = [path.read_bytes() for path in files]
+    versions = [module.__version__ for module in (jax, jaxlib, numpyro)]
+    device = jax.devices()[0]
+    processor = (platform.machine(), np.show_config(mode="dicts")["SIMD Extensions"])
+    hardware = (device.device_kind, device.client.platform_version, processor)
+    facts = (sources, versions, hardware, os.environ.get("XLA_FLAGS"))
+    return hashlib.sha256(repr(facts).encode()).hexdigest()

@@ -1,0 +1,135 @@
+"""Models are judged by density and support, however they are written."""
+
+from functools import partial
+
+import jax.numpy as jnp
+import numpy as np
+import numpyro.distributions as dist
+import pytest
+from numpyro import deterministic, sample
+
+from autograder import keys
+from autograder.errors import CourseError
+from autograder.prepare.references import posteriors
+from autograder.prepare.references.rubrics import make_rubric, verdict_on
+from bayescourse.checking.judge import judge
+from benchmarks.fairness.answers import without_pictures
+from benchmarks.fairness.mutants import mutants
+
+SOURCE = """
+def scores(y):
+    mu = sample("mu", dist.Normal(70, 10))
+    sigma = sample("sigma", dist.HalfNormal(20))
+    sample("y", dist.Normal(mu, sigma), obs=y)
+"""
+
+
+def defined(source):
+    namespace = {"sample": sample, "dist": dist}
+    exec(source, namespace)
+    return namespace["scores"]
+
+
+def question(**changes):
+    fields = {
+        "name": "scores",
+        "reference": defined(SOURCE),
+        "data": lambda rng: [{"y": rng.normal(centre, 8, 5)} for centre in (55, 90)],
+        "reading": "",
+        "hint": "",
+    }
+    return keys.Model(**fields | changes)
+
+
+def through_variance(y, scale=20):
+    variance = sample("variance", dist.Gamma(0.5, 0.5 / scale**2))
+    mu = deterministic("mu", 70 + 10 * sample("z", dist.Normal()))
+    sample("y", dist.Normal(mu, deterministic("sigma", jnp.sqrt(variance))), obs=y)
+
+
+def with_an_extra_site(y, sd=10):
+    centre = sample("centre", dist.Normal(70, 0.6 * sd))
+    mu = sample("mu", dist.Normal(centre, 0.8 * sd))
+    sample("y", dist.Normal(mu, sample("sigma", dist.HalfNormal(20))), obs=y)
+
+
+@pytest.fixture(scope="module")
+def rubric():
+    wide = keys.Mistake("Wide prior", defined(SOURCE.replace("(20)", "(400)")), "", credit=0.5)
+    return make_rubric(question(mistakes=[wide]), "a secret")
+
+
+def test_a_sampled_reference_carries_its_method_and_checks(rubric):
+    method = rubric.expected[0]["posterior"]["method"]
+    assert (method["method"], method["divergences"]) == ("NUTS", 0)
+    assert method["ess"] >= 10_000
+    assert method["r_hat"] < 1.01
+
+
+@pytest.mark.parametrize(
+    ("answer", "finding"),
+    [
+        (through_variance, "Correct"),
+        (with_an_extra_site, "Correct"),
+        (defined(SOURCE.replace("(y)", "(marks)").replace("=y", "=marks.astype('f4')")), "Correct"),
+        (partial(through_variance, scale=400), "Wide prior"),
+        (partial(through_variance, scale=25), "Different model"),
+        (partial(with_an_extra_site, sd=3), "Wrong location"),
+        (defined(SOURCE.replace("HalfNormal(", "Normal(0, ")), "Wrong support"),
+        (defined(SOURCE.replace(", obs=y", "")), "No observed data"),
+        (defined(SOURCE.replace('"mu"', '"mean"')), "Missing quantity"),
+        (defined(SOURCE.replace("obs=y", "obs=54.0")), "Different model"),
+    ],
+)
+def test_verdicts(rubric, answer, finding):
+    assert verdict_on(answer, rubric).finding == finding
+
+
+def test_every_mechanical_change_loses_points(rubric):
+    changed = list(mutants(SOURCE))
+    assert len(changed) > 15
+    passed = [
+        x for x in changed if judge(rubric, partial(without_pictures, defined(x))).credit == 1
+    ]
+    assert passed == []
+
+
+def test_hidden_data_follow_the_secret():
+    mean = keys.Function(
+        name="f", reference=lambda y: y.mean(), data=question().data, reading="", hint=""
+    )
+    first, again, other = (make_rubric(mean, secret).data[0]["y"] for secret in "aab")
+    np.testing.assert_array_equal(first, again)
+    assert not np.isin(first, other).any()
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        (
+            {"mistakes": [keys.Mistake("Harmless", lambda y: y.sum() / 5, "")]},
+            "'Harmless' is judged as 'Correct'",
+        ),
+        ({"reference": lambda y: 1}, "hard-coded"),
+        ({"reference": lambda y: 1 / 0}, "ZeroDivisionError"),
+    ],
+)
+def test_a_question_that_cannot_tell_right_from_wrong_is_refused(changes, reason):
+    fields = {
+        "name": "f",
+        "reference": lambda y: y.mean(),
+        "data": question().data,
+        "reading": "",
+        "hint": "",
+    }
+    with pytest.raises(CourseError, match=reason):
+        make_rubric(keys.Function(**fields | changes), "a secret")
+
+
+def test_a_reference_that_samples_badly_is_refused(monkeypatch):
+    def funnel(y):
+        sample("x", dist.Normal(0, jnp.exp(sample("v", dist.Normal(y.mean() / 100, 3)))))
+
+    monkeypatch.setattr(posteriors, "_EFFORTS", [(6000, 0.8)])
+    with pytest.raises(CourseError, match="no divergences"):
+        make_rubric(question(reference=funnel), "a secret")
