@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from autograder.edition import Given, Role
+
 if TYPE_CHECKING:
     from nbformat import NotebookNode
 
-SELF_CHECKS = "self-checks"
+SELF_CHECKS, HAND_IN = "self-checks", "hand-in"
 ANSWER_SUFFIX = "-answer"
+PLACEHOLDER = "YOUR ANSWER HERE"
 BEGIN_SCHEME, END_SCHEME = "=== BEGIN MARK SCHEME ===", "=== END MARK SCHEME ==="
 
 
 def marks(cell: NotebookNode) -> dict[str, Any]:
-    return cell.metadata.get("nbgrader", {})
+    return cell["metadata"].get("nbgrader", {})
 
 
 def name(cell: NotebookNode) -> str | None:
@@ -34,12 +37,24 @@ def is_check(cell: NotebookNode) -> bool:
     return bool(marks(cell).get("grade")) and not is_answer(cell)
 
 
-def points(notebook: NotebookNode, kind: Any) -> dict[str, float]:
-    """Return the points of each cell of one kind, `is_written` or `is_check`, in order."""
-    return {str(name(c)): float(marks(c)["points"]) for c in notebook.cells if kind(c)}
+def as_given(cell: NotebookNode) -> Given:
+    role: Role = "check" if is_check(cell) else "given"
+    if is_answer(cell):
+        role = "written" if is_written(cell) else "answer"
+    source = "" if name(cell) == SELF_CHECKS else "".join(cell["source"])
+    points, checksum = float(marks(cell).get("points", 0)), marks(cell).get("checksum", "")
+    return Given(name(cell) or "", role, cell["cell_type"] == "code", source, points, checksum)
+
+
+def tagged(cell: NotebookNode, name: str, **given: Any) -> NotebookNode:
+    """Give a cell its nbgrader metadata."""
+    defaults = {"grade": False, "solution": False, "task": False, "schema_version": 3}
+    locked = not given.get("solution")
+    cell.metadata["nbgrader"] = {**defaults, "grade_id": name, "locked": locked, **given}
+    return cell
 
 
 def split_scheme(source: str) -> tuple[str, str]:
-    """Separate a written model answer from its marking rubric."""
+    """Separate a written model answer from its mark scheme."""
     answer, _, rest = source.partition(BEGIN_SCHEME)
     return answer.strip(), rest.partition(END_SCHEME)[0].strip()

@@ -1,4 +1,4 @@
-"""Run grading from a terminal, and show its progress and results."""
+"""Show progress and results in a terminal."""
 
 import contextlib
 import os
@@ -14,13 +14,11 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 
-from autograder import pipeline
 from autograder.course import Assignment
 from autograder.errors import printable
-from autograder.record import arrivals
+from autograder.record.results import Result
 from autograder.record.standings import Standing
 from autograder.report import overview
-from autograder.run.limits import Limits
 
 _console = Console(markup=False, highlight=False, emoji=False)
 _MAX_TABLE_ROWS = 60
@@ -34,44 +32,38 @@ def shown(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
-def grade(
-    assignment: Assignment,
-    path: Path | None,
-    limits: Limits,
-    confined: bool,
-    jobs: int | None = None,
-    student: str | None = None,
-) -> None:
-    received = arrivals.take_in(assignment, path, student, say)
+def progress(results: Iterator[tuple[str, Result]], total: int) -> Iterator[None]:
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     bar = Progress(*columns, console=_console, transient=True, disable=not _console.is_terminal)
-    with _ending_on_interrupt(), bar:
-        task = bar.add_task("Grading", total=len(received))
-        results = pipeline.grade_received(assignment, received, say, limits, confined, jobs)
-        for count, result in enumerate(results, start=1):
+    with bar:
+        task = bar.add_task("Grading", total=total)
+        for count, (student, result) in enumerate(results, start=1):
             bar.advance(task)
             if not _console.is_terminal:
-                say(f"[{count}/{len(received)}] {result.student}: {result.status}")
-    _summarise(assignment, overview.write(assignment))
+                say(f"[{count}/{total}] {student}: {result.status}")
+            yield
 
 
 @contextlib.contextmanager
-def _ending_on_interrupt() -> Iterator[None]:
+def ending_on_interrupt() -> Iterator[None]:
     """Leave at once on Ctrl-C. Workers would first finish their notebooks, or restart them."""
     try:
         yield
     except KeyboardInterrupt:
         say("Stopped. Run the same command again to go on from here.")
+        temporary = Path(tempfile.gettempdir())
         for process in reversed(psutil.Process().children(recursive=True)):
             with contextlib.suppress(psutil.Error):
                 folder = Path(process.cwd())
                 process.kill()
-                if folder.parent == Path(tempfile.gettempdir()) and folder.match("submission-*"):
+                if folder.is_relative_to(temporary) and folder != temporary:
+                    folder = temporary / folder.relative_to(temporary).parts[0]
+                if folder.parent == temporary and folder.match("submission-*"):
                     shutil.rmtree(folder, ignore_errors=True)
         os._exit(130)
 
 
-def _summarise(assignment: Assignment, everyone: Sequence[Standing]) -> None:
+def summarise(assignment: Assignment, everyone: Sequence[Standing]) -> None:
     is_long = len(everyone) > _MAX_TABLE_ROWS
     listed = [one for one in everyone if not is_long or one.notes or one.status != "graded"]
     if listed:
@@ -82,10 +74,14 @@ def _summarise(assignment: Assignment, everyone: Sequence[Standing]) -> None:
         say(caution)
     if counts["unmatched"]:
         say(f"Place an unmatched file with: autograder grade {assignment.name} FILE --student ID")
+    if any("It may be" in note for one in everyone for note in one.result.attention[:1]):
+        say(
+            f"If all suggestions are right: autograder grade {assignment.name} --accept-suggestions"
+        )
     say(f"Grades:   {shown(assignment.reports / 'grades.csv')}")
     say(f"Class:    {shown(assignment.reports / 'class.html')}")
     say(f"Feedback: {shown(assignment.feedback('STUDENT'))}")
-    step = "mark" if any(one.faults for one in everyone) else "export"
+    step = "mark" if any(one.unmarked for one in everyone) else "export"
     say(f"Next: autograder {step} {assignment.name} --course {shown(assignment.course.root)}")
 
 

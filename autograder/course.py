@@ -1,25 +1,17 @@
 """A course folder: nbgrader's layout, with keys, references and reports beside it."""
 
 import contextlib
-import json
-import os
-import sysconfig
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import filelock
 
-from autograder import cells
 from autograder.errors import CourseError
 
-if TYPE_CHECKING:
-    from nbgrader.api import Gradebook
-
-FORMAT = 1
+FORMAT = 2
 SETTINGS_FILE = "course.toml"
 
 
@@ -40,10 +32,10 @@ class Course:
             settings = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         except ValueError as error:
             raise CourseError(f"{path} cannot be read: {error}") from error
-        if settings.get("format") != FORMAT:
+        if settings.get("format") not in range(1, FORMAT + 1):
             raise CourseError(
-                f"{path} has format {settings.get('format')!r}, and this autograder reads format "
-                f"{FORMAT}. If the course was made with a later autograder, upgrade this one."
+                f"{path} has format {settings.get('format')!r}, and this autograder reads up to "
+                f"format {FORMAT}. If a later autograder made the course, upgrade this one."
             )
         if not isinstance(settings.get("secret"), str):
             raise CourseError(f"{path} has lost its secret. Restore that line from a backup.")
@@ -69,17 +61,9 @@ class Course:
 
     @property
     def db_url(self) -> str:
-        return f"sqlite:///{self.db_path}"
+        from sqlalchemy import URL
 
-    def gradebook(self) -> "Gradebook":
-        from unittest import mock
-
-        from nbgrader.api import Gradebook
-
-        # nbgrader runs `alembic` to stamp a new gradebook, and this environment may not be active.
-        path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
-        with mock.patch.dict(os.environ, PATH=path):
-            return Gradebook(self.db_url)
+        return URL.create("sqlite", database=str(self.db_path)).render_as_string()
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
@@ -99,34 +83,11 @@ class Course:
 
 
 @dataclass(frozen=True)
-class Item:
-    """A question as the notebook has it: a name and its points."""
-
-    name: str
-    maximum: float
-    is_written: bool
-
-
-@dataclass(frozen=True)
 class Assignment:
     """Where one assignment's files lie."""
 
     course: Course
     name: str
-
-    def questions(self) -> list[Item]:
-        """Read the questions in order, without the second that importing nbformat takes."""
-        try:
-            found: list[Any] = [
-                SimpleNamespace(**cell) for cell in json.loads(self.source.read_bytes())["cells"]
-            ]
-        except (OSError, ValueError, KeyError) as error:
-            raise CourseError(f"{self.source} cannot be read: {error}") from error
-        return [
-            Item(str(cells.name(cell)), cells.marks(cell)["points"], cells.is_written(cell))
-            for cell in found
-            if cells.is_check(cell) or cells.is_written(cell)
-        ]
 
     def _notebook(self, *folders: str) -> Path:
         return self.course.root.joinpath(*folders, self.name, f"{self.name}.ipynb")
@@ -153,6 +114,10 @@ class Assignment:
         return self.course.root / "references" / f"{self.name}.json"
 
     @property
+    def history(self) -> Path:
+        return self.course.root / "history" / f"{self.name}.jsonl"
+
+    @property
     def reports(self) -> Path:
         return self.course.root / "reports" / self.name
 
@@ -172,6 +137,9 @@ class Assignment:
     def cache(self) -> Path:
         return self.course.root / ".cache" / self.name
 
+    def shown(self, path: Path) -> str:
+        return path.relative_to(self.course.root).as_posix()
+
     def submitted(self, student: str) -> Path:
         return self._notebook("submitted", student)
 
@@ -179,7 +147,7 @@ class Assignment:
         return self._notebook("autograded", student)
 
     def result(self, student: str) -> Path:
-        return self.autograded(student).with_name("result.json")
+        return self.autograded(student).with_name("verdicts.json")
 
     def feedback(self, student: str) -> Path:
         return self._notebook("feedback", student).with_suffix(".html")

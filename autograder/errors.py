@@ -1,4 +1,9 @@
-"""The two ways in which work stops."""
+"""The ways in which work stops, and how it speaks."""
+
+from collections.abc import Callable
+from typing import Any
+
+Say = Callable[[str], Any]
 
 
 class CourseError(Exception):
@@ -7,6 +12,10 @@ class CourseError(Exception):
 
 class UnreadableError(Exception):
     """A hand-in that cannot be graded. The rest of the class can."""
+
+
+class InterruptionError(Exception):
+    """A notebook was stopped through no fault of its own, so it must be run again."""
 
 
 def printable(text: str) -> str:

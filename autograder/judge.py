@@ -1,98 +1,78 @@
-"""Grade one hand-in. This is a function of the hand-in and the key, with no shared state."""
+"""Judge the coded answers of one hand-in, wherever her notebook checks them."""
 
-import hashlib
 import re
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from nbformat import NotebookNode
-
-from autograder import cells, repair
-from autograder.errors import UnreadableError
-from autograder.marking import notebook as marked
-from autograder.record.results import Mark, Result
+from autograder.repair import Work
 from autograder.run.child import Setting
-from autograder.run.limits import MAX_VERSIONS
-from autograder.run.sandbox import CellRun, Sandbox, StoppedError
+from autograder.run.sandbox import CellRun, Checkpoint, Folder, Sandbox, StoppedError
 from bayescourse.checking.judge import judge
 from bayescourse.checking.rubric import Rubric, Verdict
 
+# How many of her self-checks of one answer are repeated.
+MAX_TRIES = 20
 _MAX_ERRORS = 10
-_UNUSABLE = "Unusable result"
-_NUMBER = re.compile(r"(?<![\w.])-?\d[\d.]*(e[-+]?\d+)?")
+_NO_ANSWER, _STOPPED, _UNUSABLE = "No answer", "Stopped", "Unusable result"
+_NUMBER = re.compile(r"(?<![\w.])(?<!^Line )-?\d[\d.]*(e[-+]?\d+)?")
+_NOT_HERS = re.compile(r"JaxRuntimeError|ModuleNotFoundError|FileNotFoundError|PermissionError")
+
+Tries = dict[Checkpoint, Verdict]
 
 
 @dataclass(frozen=True)
-class Grader:
-    template: NotebookNode
-    source: NotebookNode
-    rubrics: Sequence[Rubric]
-    setting: Setting
-
-    def grade(
-        self, student: str, content: bytes, filename: str
-    ) -> tuple[Result, NotebookNode | None]:
-        """Return the result, and the notebook as the marker should see it."""
-        try:
-            notebook = repair.repair(repair.read_cells(content, filename), self.template)
-        except UnreadableError as error:
-            return Result(student, "unreadable", cause=str(error)), None
-        sources = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
-        with Sandbox(sources, self.setting) as sandbox:
-            verdicts = {rubric.name: _best_verdict(rubric, sandbox) for rubric in self.rubrics}
-        rubrics = {rubric.name: rubric for rubric in self.rubrics}
-        marks = [
-            _mark(rubrics[name], verdicts[name], maximum)
-            for name, maximum in cells.points(self.template, cells.is_check).items()
-        ]
-        attention = [f"Code was stopped. {cause}" for cause in dict.fromkeys(sandbox.stops)]
-        attention += [
-            f"{m.question} gave an unusable result." for m in marks if m.finding == _UNUSABLE
-        ]
-        attention += [
-            f"{mark.question} failed inside JAX, which may be no fault of the student's."
-            for mark in marks
-            if "JaxRuntimeError" in mark.explanation
-        ]
-        result = Result(
-            student,
-            "graded",
-            marks,
-            errors=_errors(sandbox.cells),
-            attention=attention,
-            written={str(cells.name(c)): c.source for c in notebook.cells if cells.is_written(c)},
-            code_digest=hashlib.sha256(repr(sources).encode()).hexdigest(),
-        )
-        return result, marked.notebook(notebook, sandbox.cells, marks, self.source)
+class Judged:
+    verdicts: dict[str, Verdict]
+    runs: list[CellRun]  # one for each code cell
+    errors: list[str]  # raised by her own cells
+    attention: list[str]  # for the instructor
 
 
-def _best_verdict(rubric: Rubric, sandbox: Sandbox) -> Verdict:
-    """Judge the answer as it stood at its self-check and, if that differs, at the end."""
-    verdicts = [_verdict(rubric, sandbox, 0)]
-    if verdicts[0].credit < 1:
-        try:
-            count = sandbox.ask({"versions": rubric.name}).get("count", 1)
-        except StoppedError:
-            count = 1
-        if count in range(2, MAX_VERSIONS + 1):
-            verdicts += [_verdict(rubric, sandbox, version) for version in range(1, int(count))]
-    return max(verdicts, key=lambda verdict: (verdict.credit, verdict.finding != "No answer"))
+def judge_work(work: Work, folder: Folder, rubrics: Sequence[Rubric], setting: Setting) -> Judged:
+    """Run her notebook. An answer earns the best verdict that it gets at any self-check."""
+    tries: dict[str, Tries] = defaultdict(dict)
+    sources = [cell.source for cell in work.cells if cell.is_code]
+    with Sandbox(sources, work.spare, folder, setting) as sandbox:
+        for checkpoint in sandbox.checkpoints():
+            for rubric in rubrics:
+                if sandbox.is_running and _is_due(rubric.name, checkpoint, tries[rubric.name]):
+                    tries[rubric.name][checkpoint] = _verdict(rubric, sandbox)
+    verdicts = {rubric.name: _best(tries[rubric.name], sandbox.stops) for rubric in rubrics}
+    errors = _errors(sandbox.cells)
+    attention = [f"Code was stopped. {cause}" for cause in dict.fromkeys(sandbox.stops)]
+    attention += _doubts(verdicts, work.passed, errors)
+    return Judged(verdicts, sandbox.cells, errors, attention)
 
 
-def _verdict(rubric: Rubric, sandbox: Sandbox, version: int) -> Verdict:
+def _is_due(name: str, checkpoint: Checkpoint, tries: Tries) -> bool:
+    if checkpoint in tries or any(verdict.credit == 1 for verdict in tries.values()):
+        return False
+    if checkpoint.question:
+        return checkpoint.question == name and len(tries) < MAX_TRIES
+    return not tries or list(tries.values())[-1].finding != _STOPPED
+
+
+def _best(tries: Tries, stops: Sequence[str]) -> Verdict:
+    if not tries:
+        return Verdict(0.0, _STOPPED, stops[-1] if stops else "The notebook could not be run.")
+
+    def rank(at: Checkpoint) -> tuple[float, bool, bool]:
+        return tries[at].credit, tries[at].finding != _NO_ANSWER, bool(at.question)
+
+    return tries[max(reversed(tries), key=rank)]
+
+
+def _verdict(rubric: Rubric, sandbox: Sandbox) -> Verdict:
     def ask(request: dict[str, Any]) -> dict[str, Any]:
         try:
-            reply = sandbox.ask({"request": request, "question": rubric.name, "version": version})
+            reply = sandbox.ask(request)
         except StoppedError as stop:
-            return {"finding": "Stopped", "explanation": str(stop)}
+            return {"finding": _STOPPED, "explanation": str(stop)}
         if "evidence" in reply:
             return reply
-        # The student's process wrote this, and an error message may quote the hidden data.
-        texts = {
-            part: _NUMBER.sub("…", str(reply[part])[:600]) for part in ("finding", "explanation")
-        }
-        return {part: text.encode(errors="replace").decode() for part, text in texts.items()}
+        return {part: _cleaned(reply[part]) for part in ("finding", "explanation")}
 
     try:
         return judge(rubric, ask)
@@ -100,16 +80,33 @@ def _verdict(rubric: Rubric, sandbox: Sandbox, version: int) -> Verdict:
         return Verdict(0.0, _UNUSABLE, "The result is not of a kind that can be judged.")
 
 
-def _mark(rubric: Rubric, verdict: Verdict, maximum: float) -> Mark:
-    overlay = asdict(verdict.overlay) if verdict.overlay else None
-    texts = (verdict.finding, verdict.explanation, rubric.hint, rubric.reading)
-    return Mark(rubric.name, round(verdict.credit * maximum, 2), maximum, *texts, overlay)
+def _cleaned(text: Any) -> str:
+    """The student's process wrote this, and an error message may quote the hidden data."""
+    text = str(text)[:600].encode(errors="replace").decode()
+    return _NUMBER.sub("…", text)
 
 
 def _errors(runs: Sequence[CellRun]) -> list[str]:
     found = []
     for run in runs:
         opening = run.source.strip().partition("\n")[0][:60]
-        problems = [text for kind, text in marked.outputs(run) if kind == "error"]
+        problems = [_cleaned(text) for kind, text in run.shown() if kind == "error"]
+        problems = [f"Part of it was left out. {cause}" for cause in run.stops.values()] + problems
         found += [f"In the cell that starts “{opening}”: {text}" for text in problems[:1]]
     return [text for text in found if "NotImplementedError" not in text][:_MAX_ERRORS]
+
+
+def _doubts(verdicts: dict[str, Verdict], passed: set[str], errors: list[str]) -> Iterator[str]:
+    """Say where points may have been lost through no fault of the student's."""
+    lost = {name: verdict for name, verdict in verdicts.items() if verdict.credit < 1}
+    if surprises := [name for name in lost if name in passed]:
+        yield (
+            f"The saved notebook shows a passing self-check for {', '.join(surprises)}, but the "
+            "grade is not full."
+        )
+    yield from (
+        f"{name} gave an unusable result." for name, v in lost.items() if v.finding == _UNUSABLE
+    )
+    failures = [verdict.explanation for verdict in lost.values() if verdict.finding == "Error"]
+    for text in [text for text in failures + errors * bool(failures) if _NOT_HERS.search(text)][:1]:
+        yield f"Points may have been lost for want of something that the student had. {text}"

@@ -30,7 +30,10 @@ class Exact:
 
 @dataclass(frozen=True)
 class Mistake:
-    """A usual wrong answer, of the same kind as its question's reference."""
+    """A usual wrong answer, of the same kind as its question's reference.
+
+    With a `credit` of 1 it is a second answer that is accepted.
+    """
 
     name: str
     answer: Any
@@ -127,6 +130,6 @@ def load(path: Path) -> list[Question]:
     if not questions or not all(isinstance(question, Question) for question in questions):
         raise CourseError(f"{path} must set QUESTIONS to a list of Function, Model and Draws.")
     for question in questions:
-        if not all(0 <= mistake.credit < 1 for mistake in question.mistakes):
-            raise CourseError(f"In {path}, a mistake of {question.name} has credit outside [0, 1).")
+        if not all(0 <= mistake.credit <= 1 for mistake in question.mistakes):
+            raise CourseError(f"In {path}, a mistake of {question.name} has credit outside 0 to 1.")
     return list(questions)

@@ -25,18 +25,19 @@ def compilations(monkeypatch):
 
 @pytest.fixture(scope="session")
 def tiny_course(tmp_path_factory):
-    """A course with the assignment t1 released, solved and ready to grade. Do not change it.
+    """A course with t1 and q1 released, solved and ready to grade. Do not change it.
 
     t1 has mean_rate (4 points), rate_model (4), fit_rate (2) and the written answer why (5).
+    q1 has mean_rate (4), log_odds (6), and the written answers why (5) and when (5).
     """
-    from autograder import pipeline
-    from autograder.prepare import new_course, release
-    from autograder.run.limits import Limits
+    from autograder import grading, pipeline
+    from autograder.prepare import references
 
-    course = new_course.init(tmp_path_factory.mktemp("tiny") / "course")
-    assignment = new_course.add(course, Path(__file__).with_name("t1"))
-    release.release(assignment, print, solutions=True)
-    pipeline.make_grader(assignment, Limits(), True, print)
+    course = pipeline.init(tmp_path_factory.mktemp("tiny") / "course")
+    for name in ("t1", "q1"):
+        history = pipeline.add(course, Path(__file__).with_name(name), False, print)
+        pipeline.release(history, True, print)
+        grading.make_grader(history, references.hidden(history.assignment, print), True, print)
     return course
 
 

@@ -1,11 +1,10 @@
 """Find out who handed in what.
 
-`archives` lists the files, `formats` reads their names, `students` matches those to the roster
-that `tables` reads, and `attempts` picks one file a student.
+`archives` lists the files, `formats` reads their names, the roster says whose they are, and
+`attempts` picks the file to grade from each attempt.
 """
 
 import re
-import tempfile
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -19,61 +18,59 @@ from autograder.intake import archives, attempts, formats
 from autograder.intake.archives import File
 from autograder.intake.formats import Upload
 from autograder.roster.identity import Identity
-from autograder.roster.students import Expected, identify, student_id
+from autograder.roster.students import Expected, Owners, identify, student_id
 
 NOTHING = "The folder is empty."
 
 
 @dataclass(frozen=True)
 class Submission:
-    """One student's hand-in. `path` is the file to grade, or None if there is a `problem`."""
+    """One attempt. `path` is the file to grade, or None if there is a `problem`."""
 
-    student: str  # empty if it matches no one student
-    path: Path | None
+    owners: Owners
+    sender: Identity
+    path: Path | None = None
     problem: str = ""
     notes: tuple[str, ...] = ()
     filename: str = ""
-    sender: Identity | None = None
+    sent: dict[str, Path] = field(default_factory=dict)  # every file, as it came
+    beside: dict[str, Path] = field(default_factory=dict)  # those that her notebook may read
+    start_in: str = ""
     time: datetime | None = None
+    order: int = 0  # rises with each upload to Canvas
+    modified: float = 0
     late: bool = False  # by the LMS's word
     return_prefix: str = ""
-    # Unpacked files last for as long as this does.
-    scratch: object = field(default=None, compare=False, repr=False)
 
 
-def collect(path: Path, expected: Expected | None = None) -> list[Submission]:
-    """Read an LMS's zip, a folder or one file. The input is never changed."""
-    expected = expected or Expected()
-    scratch = tempfile.TemporaryDirectory(prefix="hand-ins-")
-    uploads = _uploads(path, expected, Path(scratch.name))
+def collect(path: Path, expected: Expected, scratch: Path) -> list[Submission]:
+    """Read an LMS's zip, a folder or one file, and leave it as it is. Zips open in `scratch`."""
+    uploads = _uploads(path, expected, scratch)
     if not uploads:
         raise CourseError(f"{path} holds no submissions.")
-    by_sender = defaultdict(list)
+    senders = {(upload.sender.system, upload.sender.label): upload.sender for upload in uploads}
+    owners = dict(zip(senders, identify(list(senders.values()), expected), strict=True))
+    by_attempt = defaultdict(list)
     for upload in uploads:
-        by_sender[upload.sender.system, upload.sender.label].append(upload)
-    groups = list(by_sender.values())
-    by_student: dict[str, list[Upload]] = defaultdict(list)
-    strays = []
-    for group, (student, why) in zip(
-        groups, identify([g[0].sender for g in groups], expected), strict=True
-    ):
-        if student:
-            by_student[student] += group
-        else:
-            stray = _submission("", group, expected, Path(scratch.name))
-            strays.append(replace(stray, notes=(why, *stray.notes)))
-    found = [_submission(*item, expected, Path(scratch.name)) for item in by_student.items()]
-    if path.is_dir() and not (expected.roster or any(upload.sender.system for upload in uploads)):
-        empty = {student_id(name) for name in archives.empty_folders(path)} - by_student.keys()
-        found += [Submission(student, None, NOTHING) for student in sorted(empty)]
-    return [replace(submission, scratch=scratch) for submission in found + strays]
+        key = upload.sender.system, upload.sender.label
+        # Loose files of one student make one attempt, whatever each is called.
+        who = key if upload.sender.system else owners[key].students or key
+        by_attempt[who, upload.time, upload.late].append(upload)
+    found = [
+        _submission(owners[group[0].sender.system, group[0].sender.label], group, expected, scratch)
+        for group in by_attempt.values()
+    ]
+    if path.is_dir() and not (expected.roster or any(system for system, _ in senders)):
+        empty = set(map(student_id, archives.empty_folders(path)))
+        empty -= {student for one in found for student in one.owners.students}
+        found += [Submission(Owners((s,)), Identity(s), problem=NOTHING) for s in sorted(empty)]
+    return found
 
 
-def single(path: Path, student: str, expected: Expected) -> Submission:
+def single(path: Path, student: str, expected: Expected, scratch: Path) -> Submission:
     """Read a notebook, a zip or a folder that is all one student's."""
-    scratch = tempfile.TemporaryDirectory(prefix="hand-ins-")
     uploads = [Upload(Identity(student), file, file.shown) for file in _files(path)]
-    return replace(_submission(student, uploads, expected, Path(scratch.name)), scratch=scratch)
+    return _submission(Owners((student,)), uploads, expected, scratch)
 
 
 def _files(path: Path) -> list[File]:
@@ -148,6 +145,7 @@ def _nbgrader_uploads(files: Sequence[File], assignment: str) -> list[Upload] | 
     return [
         Upload(Identity(file.parts[0]), file, "/".join(file.parts[2:]), stamps.get(file.parts[0]))
         for file in own
+        if file.name not in ("timestamp.txt", "submission_secret.txt")
     ]
 
 
@@ -159,23 +157,33 @@ def _timestamp(file: File) -> datetime | None:
 
 
 def _submission(
-    student: str, uploads: Sequence[Upload], expected: Expected, scratch: Path
+    owners: Owners, uploads: Sequence[Upload], expected: Expected, scratch: Path
 ) -> Submission:
-    sender = max((upload.sender for upload in uploads), key=lambda sender: sender.system)
+    last = max(uploads, key=lambda upload: upload.order)
+    submission = Submission(
+        owners,
+        replace(last.sender, is_group=owners.is_group),
+        filename=last.name,
+        sent={upload.name: upload.file.path for upload in uploads},
+        time=last.time,
+        order=last.order,
+        modified=max(upload.file.modified for upload in uploads),
+        late=last.late,
+        return_prefix=last.return_prefix,
+    )
     try:
-        chosen, note = attempts.choose(uploads, expected.questions, scratch)
+        choice = attempts.choose(uploads, expected.questions, scratch)
     except UnreadableError as error:
-        return Submission(student, None, str(error), (), uploads[0].name, sender)
-    notes = [note]
-    if not expected.roster and _names_nobody(student, expected.assignment):
+        return replace(submission, problem=str(error))
+    notes = [choice.note]
+    if not expected.roster and _names_nobody("".join(owners.students), expected.assignment):
         notes.append("The file's name does not say whose it is.")
-    return Submission(
-        student,
-        chosen.file.path,
+    return replace(
+        submission,
+        path=choice.upload.file.path,
         notes=tuple(filter(None, notes)),
-        filename=chosen.name,
-        sender=sender,
-        time=chosen.time,
-        late=chosen.late,
-        return_prefix=chosen.return_prefix,
+        filename=choice.upload.name,
+        beside=choice.beside,
+        start_in=choice.start_in,
+        return_prefix=choice.upload.return_prefix,
     )

@@ -14,7 +14,8 @@ from pathlib import Path
 from autograder.errors import UnreadableError
 
 MAX_DEPTH = 3
-_LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini"}
+_LITTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "site-packages", "node_modules"}
+_ENVIRONMENT_SIGN = "pyvenv.cfg"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError)
 
 
@@ -56,7 +57,7 @@ class Allowance:
 
 
 def class_allowance() -> Allowance:
-    return Allowance(files=20_000, megabytes=4096)
+    return Allowance(files=50_000, megabytes=4096)
 
 
 def student_allowance() -> Allowance:
@@ -66,6 +67,9 @@ def student_allowance() -> Allowance:
 def in_folder(folder: Path) -> Iterator[File]:
     """Links are not followed: one from a student's archive could lead to the solutions."""
     for parent, folders, names in folder.walk():
+        if _ENVIRONMENT_SIGN in names and parent != folder:
+            folders.clear()
+            continue
         folders[:] = sorted(name for name in folders if not _is_litter(name))
         for path in (parent / name for name in sorted(names) if not _is_litter(name)):
             status = path.lstat()
@@ -82,16 +86,12 @@ def in_zip(archive: File, scratch: Path, allowance: Allowance) -> list[File]:
     """Unpack an archive. Files get names of ours, so none can land outside `scratch`."""
     try:
         with zipfile.ZipFile(archive.path) as opened:
-            members = opened.infolist()
-            allowance.spend(members, archive.name)
-            for member in members:
+            for member in opened.infolist():
                 _check(member, archive.name)
+            members = _wanted(opened.infolist())
+            allowance.spend(members, archive.name)
             folder = Path(tempfile.mkdtemp(dir=scratch))
-            return [
-                _unpack(opened, member, folder / str(number))
-                for number, member in enumerate(members)
-                if _is_wanted(member)
-            ]
+            return [_unpack(opened, m, folder / str(number)) for number, m in enumerate(members)]
     except _DAMAGE as error:
         raise UnreadableError(f"{archive.name} cannot be unzipped: {error}.") from error
 
@@ -120,6 +120,14 @@ def _check(member: zipfile.ZipInfo, archive: str) -> None:
     # zipfile inflates the other methods without a bound on memory.
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise UnreadableError(f"{archive} is not compressed in the usual way (Deflate).")
+
+
+def _wanted(members: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
+    """Leave out litter and virtual environments, which then count towards no limit."""
+    signs = (m.filename for m in members if m.filename.endswith(f"/{_ENVIRONMENT_SIGN}"))
+    environments = {name.removesuffix(_ENVIRONMENT_SIGN) for name in signs}
+    shut = tuple(sorted(environments, key=len)[:100])
+    return [m for m in members if _is_wanted(m) and not m.filename.startswith(shut)]
 
 
 def _is_wanted(member: zipfile.ZipInfo) -> bool:

@@ -1,60 +1,83 @@
-"""Choose which of one student's files to grade."""
+"""Choose which of the files in one attempt to grade, and which lie beside it."""
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from datetime import datetime
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from autograder.errors import UnreadableError
+from autograder.files import file_digest
 from autograder.intake import archives
 from autograder.intake.formats import Upload
 
 _COPY_NUMBER = re.compile(r"(?: ?\((\d+)\)|-(\d+))$")
 # Files that were unzipped or saved together differ by seconds, in no meaningful order.
-_CLEARLY_LATER_SECONDS = 60
+CLEARLY_LATER_SECONDS = 60
 _ENOUGH_BYTES = 2**24
+_DRAFT = re.compile(r"(?<![a-z])(draft|old|backup|scratch|template|blank)(?![a-z])", re.I)
+# A notebook has no use for these, and two downloads of one hand-in may differ in them.
+_NOT_READ = (".ipynb", ".pdf", ".html", ".docx", ".doc", ".odt")
 
 
-def choose(
-    uploads: Sequence[Upload], questions: Sequence[str], scratch: Path
-) -> tuple[Upload, str]:
-    """Return the latest attempt, and a note if there were others."""
+@dataclass(frozen=True)
+class Choice:
+    upload: Upload
+    note: str = ""
+    beside: dict[str, Path] = field(default_factory=dict)  # by their names in her folder
+    start_in: str = ""  # where her notebook lies in that folder
+
+
+def choose(uploads: Sequence[Upload], questions: Sequence[str], scratch: Path) -> Choice:
     files, refusals = _opened(uploads, scratch)
     notebooks = [upload for upload in files if _suffix(upload) == ".ipynb"]
     scripts = [upload for upload in files if _suffix(upload) == ".py"]
     if len(notebooks + scripts) > 1:
         notebooks, scripts = _attempts_only(notebooks, scripts, questions)
-    candidates = [*notebooks, *scripts, *(upload for upload, _ in refusals)]
-    if not candidates:
-        if not files:
-            raise UnreadableError("The zip holds no files.")
+    if not (candidates := notebooks or scripts):
+        if refusals or not files:
+            raise UnreadableError(refusals[0] if refusals else "The zip holds no files.")
         # It will be listed with what it is. Blackboard's own note is the last resort.
-        return max(files, key=lambda upload: (upload.name != ".txt", _sent(upload))), ""
-    latest = _best(candidates, _sent)
-    latest = _best(latest, lambda upload: [".zip", ".py", ".ipynb"].index(_suffix(upload)))
-    for upload, cause in refusals:
-        if upload in latest:
-            raise UnreadableError(cause)
-    chosen = _latest_by_file(latest)
-    others = [upload.name for upload in candidates if upload is not chosen]
-    note = (
-        f"Of {len(candidates)} attempts the latest counts: {chosen.name}. "
-        f"Not graded: {', '.join(others[:5])}{', and more' if others[5:] else ''}."
-    )
-    return chosen, note if others else ""
+        return Choice(max(files, key=lambda upload: (upload.name != ".txt", upload.order)))
+    chosen = _latest(_best(candidates, lambda upload: not _DRAFT.search(upload.name)))
+    notes = list(refusals)
+    if others := [upload.name for upload in candidates if upload is not chosen]:
+        notes.append(
+            f"Of {len(candidates)} files {chosen.name} counts. "
+            f"Not graded: {', '.join(others[:5])}{', and more' if others[5:] else ''}."
+        )
+    start_in = str(PurePosixPath(_unzipped_name(chosen)).parent)
+    return Choice(chosen, " ".join(notes), _beside(chosen, files), start_in)
 
 
-def _opened(
-    uploads: Sequence[Upload], scratch: Path
-) -> tuple[list[Upload], list[tuple[Upload, str]]]:
+def _beside(chosen: Upload, files: Sequence[Upload]) -> dict[str, Path]:
+    """Take modules first, and then data, for as long as they fit."""
+    found: dict[str, Path] = {}
+    allowance = archives.student_allowance()
+    for upload in sorted(files, key=lambda upload: (_suffix(upload) != ".py", upload.order)):
+        name, megabytes = _unzipped_name(upload), upload.file.path.stat().st_size / 2**20
+        is_wanted = upload is not chosen and name != ".txt" and _suffix(upload) not in _NOT_READ
+        if is_wanted and len(found) < allowance.files and megabytes <= allowance.megabytes:
+            found[name] = upload.file.path
+            allowance.megabytes -= megabytes
+    # Canvas and browsers number a file whose name was used before: helper-1.py was helper.py.
+    for name in [name for name in found if name.endswith(".py")]:
+        found.setdefault(_COPY_NUMBER.sub("", name.removesuffix(".py")) + ".py", found[name])
+    return found
+
+
+def _unzipped_name(upload: Upload) -> str:
+    parts = upload.name.split("/")
+    return "/".join(p for p in parts if p not in ("", ".", "..") and not p.lower().endswith(".zip"))
+
+
+def _opened(uploads: Sequence[Upload], scratch: Path) -> tuple[list[Upload], list[str]]:
     files, refusals, allowance = [], [], archives.student_allowance()
     for upload in uploads:
         try:
             found = list(archives.unzipped([upload.file], scratch, allowance))
         except UnreadableError as error:
-            refusals.append((upload, str(error)))
+            refusals.append(str(error))
             continue
         for file in found:
             name = "/".join([upload.name, *file.parts[len(upload.file.parts) :]])
@@ -78,12 +101,16 @@ def _mentions(path: Path, questions: Sequence[str]) -> bool:
     return len(content) == _ENOUGH_BYTES or any(name.encode() in content for name in questions)
 
 
-def _latest_by_file(uploads: list[Upload]) -> Upload:
+def _latest(uploads: list[Upload]) -> Upload:
     newest = max(upload.file.modified for upload in uploads)
-    recent = [u for u in uploads if newest - u.file.modified < _CLEARLY_LATER_SECONDS]
+    # The times of an LMS's own files are those of the download.
+    is_telling = not any(upload.order and "/" not in upload.name for upload in uploads)
+    recent = [
+        u for u in uploads if newest - u.file.modified < CLEARLY_LATER_SECONDS or not is_telling
+    ]
     if len({_stem(upload) for upload in recent}) == 1:
-        recent = _best(recent, _copy_number)
-    if len(recent) > 1 and len({hash(u.file.path.read_bytes()) for u in recent}) > 1:
+        recent = _best(recent, lambda upload: (upload.order, _copy_number(upload)))
+    if len(recent) > 1 and len({file_digest(upload.file.path) for upload in recent}) > 1:
         raise UnreadableError(
             f"Nothing shows which of {', '.join(upload.name for upload in recent[:5])} is the "
             "latest. Grade one of them with --student."
@@ -94,12 +121,6 @@ def _latest_by_file(uploads: list[Upload]) -> Upload:
 def _best(uploads: list[Upload], rank: Callable[[Upload], Any]) -> list[Upload]:
     top = max(map(rank, uploads))
     return [upload for upload in uploads if rank(upload) == top]
-
-
-def _sent(upload: Upload) -> tuple[datetime, int]:
-    """Rank by the LMS's own record."""
-    # Canvas gives only the last attempt, so there a script is a companion of the notebook.
-    return upload.time or datetime.min, upload.order if _suffix(upload) == ".ipynb" else 0
 
 
 def _suffix(upload: Upload) -> str:

@@ -2,23 +2,24 @@
 
 import os
 import re
-from collections.abc import Container, Sequence
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-import dateutil.parser
-
 from autograder.intake.archives import File
 from autograder.roster.identity import Identity
+from autograder.roster.times import read_time
 
 # Each pattern takes the first fit from the left, as a student chooses only the end of the name.
 _PATTERNS = {
     "Moodle": r"(?P<prefix>(?P<name>[^/]*?)_(?P<number>\d+)_assignsubmission_)"
     r"(?:file|onlinetext)_?/?",
-    "Blackboard": r"(?P<name>[^/]+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_|(?=\.txt$))",
-    "Brightspace": r"(?P<prefix>(?P<number>\d+)-\d+ - (?P<name>[^/]+?) - "
+    "Blackboard": r"(?P<name>[^/]+?)_[^\d_/]+_(?P<time>\d{4}(?:-\d\d){5})(?:_|(?=\.txt$))",
+    "Brightspace": r"(?P<prefix>(?P<number>\d+)-\d+ - (?:(?P<id>[^ /]*\d[^ /]*)(?: - | ))?"
+    r"(?P<name>[^/]+?) - "
     r"(?P<time>[^/]*?\d{4}[^/]*?))(?:/| - )",
-    "Canvas": r"(?P<prefix>(?:(?P<name>[^/ ]*?)_)??(?P<late>LATE_)?"
+    "Canvas": r"(?P<prefix>(?:(?P<name>[^/ A-Z]*?)_)??(?P<late>LATE_)?"
     r"(?P<number>[1-9]\d*|anon_[^\W_]+)_(?:(?P<order>[1-9]\d*)_|(?=(?:text|link)\.html$)))",
 }
 
@@ -43,8 +44,18 @@ def recognise(files: Sequence[File]) -> str:
         system: sum(bool(re.match(pattern, file.shown)) for file in entries)
         for system, pattern in _PATTERNS.items()
     }
+    counts["Canvas"] -= _not_from_canvas(entries)
     best = max(counts, key=counts.__getitem__)
-    return best if counts[best] and 2 * counts[best] >= len(entries) else ""
+    return best if counts[best] > 0 and 2 * counts[best] >= len(entries) else ""
+
+
+def _not_from_canvas(files: Iterable[File]) -> int:
+    """Count names that only look like Canvas's, where an id has one name and one of each file."""
+    found = [m for file in files if (m := re.match(_PATTERNS["Canvas"], file.shown))]
+    copies = Counter((m["number"], m.string[m.end() :]) for m in found)
+    names = Counter(number for number, _ in {(m["number"], m["name"]) for m in found})
+    odd = sum(names[m["number"]] > 1 or copies[m["number"], m.string[m.end() :]] > 1 for m in found)
+    return odd if 2 * odd > len(found) else 0
 
 
 def uploads(files: Sequence[File], system: str, usernames: Container[str]) -> list[Upload]:
@@ -63,7 +74,8 @@ def _upload(file: File, system: str) -> Upload:
         return Upload(Identity(label), file, "/".join(file.parts[1:]) or file.name)
     fields = {"number": "", "order": "", "late": "", "prefix": "", "time": ""} | found.groupdict("")
     name, number = fields["name"], fields["number"]
-    sender = Identity("_".join(filter(None, [name, number])), name, {system: number}, system)
+    ids = {system: number} | ({"number": fields["id"]} if fields.get("id") else {})
+    sender = Identity("_".join(filter(None, [name, number])), name, ids, system)
     ending = {"Moodle": "file_", "Brightspace": "/", "Canvas": "" if fields["order"] else None}
     prefix = "" if (end := ending.get(system)) is None else fields["prefix"] + end
     time, order = _time(fields["time"], system), int(fields["order"] or 0)
@@ -73,15 +85,13 @@ def _upload(file: File, system: str) -> Upload:
 
 
 def _time(text: str, system: str) -> datetime | None:
-    """Read a time only in the form that is known, so that day and month cannot be swapped."""
+    if system != "Blackboard":
+        # A file's name cannot hold a colon.
+        return read_time(re.sub(r"(\d{4},? \d\d?)[_ ]?(\d\d)\b", r"\1:\2", text))
     try:
-        if system == "Blackboard":
-            return datetime.strptime(text, "%Y-%m-%d-%H-%M-%S")
-        if found := re.fullmatch(r"([A-Za-z]+\.? \d\d?, \d{4}) (\d\d?)[:_]?(\d\d)\s([AP]M)", text):
-            return dateutil.parser.parse("{} {}:{} {}".format(*found.groups()))
+        return datetime.strptime(text, "%Y-%m-%d-%H-%M-%S")
     except ValueError:
-        pass
-    return None
+        return None
 
 
 def _with_usernames(found: list[Upload], usernames: Container[str]) -> list[Upload]:
@@ -104,5 +114,5 @@ def _with_usernames(found: list[Upload], usernames: Container[str]) -> list[Uplo
 
 def _note(file: File) -> tuple[str, str]:
     with file.path.open(encoding="utf-8-sig", errors="replace") as note:
-        found = re.match(r"Name: (.*) \((.+)\)", note.readline(500))
+        found = re.match(r"[^:：]{1,30}[:：] ?(.*) \((.+)\)", note.readline(500))
     return (found[1], found[2]) if found else ("", "")

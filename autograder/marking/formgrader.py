@@ -20,6 +20,7 @@ from tornado import web
 from traitlets.config import Config
 
 from autograder.course import Assignment
+from autograder.errors import Say
 
 # Formgrader's own scripts are inline, and its template library compiles text.
 _POLICY = (
@@ -39,8 +40,10 @@ class _Server(ServerApp):
         """Let Ctrl-C stop the server without a question."""
 
 
-def serve(assignment: Assignment, port: int, browse: bool, say: Callable[[str], Any]) -> None:
-    """Run until interrupted."""
+def serve(
+    assignment: Assignment, port: int, browse: bool, say: Say, keep_marks: Callable[[], Any]
+) -> None:
+    """Run until interrupted, and call `keep_marks` after each change."""
     root, token = assignment.course.root, secrets.token_hex(24)
     with (
         tempfile.TemporaryDirectory(prefix="marking-") as private,
@@ -52,6 +55,7 @@ def serve(assignment: Assignment, port: int, browse: bool, say: Callable[[str], 
         server.initialize([], find_extensions=False)
         load_jupyter_server_extension(server)
         _serve_maths(server.web_app)
+        _after_each_change(server.web_app, keep_marks)
         path = f"formgrader/gradebook/{assignment.name}/{assignment.name}"
         address = f"http://127.0.0.1:{server.port}/{path}?token={token}"
         server.io_loop.add_callback(say, f"Mark at {address}")
@@ -74,6 +78,14 @@ def _settings(assignment: Assignment, port: int, token: str) -> Config:
     # Formgrader's pages would set the login cookie for their own path, which its API is not on.
     login = {"token": token, "cookie_options": {"path": "/"}}
     return Config(ServerApp=server, IdentityProvider=login)
+
+
+def _after_each_change(application: Any, call: Callable[[], Any]) -> None:
+    def finished(handler: web.RequestHandler) -> None:
+        if handler.request.method == "PUT":
+            call()
+
+    application.settings["log_function"] = finished
 
 
 def _serve_maths(application: Any) -> None:

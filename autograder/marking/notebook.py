@@ -1,47 +1,84 @@
-"""The notebook that formgrader shows: outputs, verdicts and rubrics, with no live HTML."""
+"""The notebook that formgrader shows: her cells, verdicts and mark schemes, with no live HTML."""
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from markdown_it import MarkdownIt
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode, v4
 
 from autograder import cells
-from autograder.record.results import Mark
+from autograder.edition import Edition, Item
+from autograder.record.results import AutoMark
+from autograder.repair import Work, code
+from autograder.repair.reading import Cell, Picture
 from autograder.run.sandbox import CellRun
 
-_MAX_OUTPUTS = 50
-_MAX_TEXT, _MAX_PICTURE = 25_000, 2_000_000
+_SHOWN_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp")
+_KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
-def notebook(
-    repaired: NotebookNode, runs: Sequence[CellRun], marks: Sequence[Mark], source: NotebookNode
+def compose(
+    work: Work,
+    runs: Sequence[CellRun],
+    verdicts: Sequence[AutoMark],
+    edition: Edition,
+    model_answers: Mapping[str, str],
 ) -> NotebookNode:
-    by_question, remaining = {mark.question: mark for mark in marks}, iter(runs)
-    model_answers = {cells.name(cell): cell.source for cell in source.cells}
-    shown = []
-    for cell in repaired.cells:
-        shown.append(cell)
-        if cell.cell_type == "code":
-            cell.outputs = [_output(kind, content) for kind, content in outputs(next(remaining))]
-        elif cells.is_answer(cell) or cells.name(cell) is None:
-            cell.source = _inert(cell.source)
-        if cells.is_check(cell):
-            mark = by_question[str(cells.name(cell))]
-            text = f"{mark.points:g} of {mark.maximum:g}. {mark.finding}. {mark.explanation}"
-            cell.outputs = [_output("text", text)]
-        elif cells.is_written(cell):
-            answer, scheme = cells.split_scheme(model_answers[cells.name(cell)])
-            text = f"**Rubric**\n\n{scheme}\n\n**A model answer**\n\n{answer}"
-            shown.append(v4.new_markdown_cell(re.sub(r"(?m)^", "> ", text)))
-    repaired.cells = shown
-    return repaired
+    last = len(work.cells) - 1
+    boxes: dict[int, list[NotebookNode]] = defaultdict(list)
+    by_question = {verdict.question: verdict for verdict in verdicts}
+    for item in edition.items:
+        if item.is_written:
+            place = work.written[item.name].place
+            boxes[last if place is None else place] += _written(
+                item, work, model_answers[item.name]
+            )
+        else:
+            places = [at for at, cell in enumerate(work.cells) if item.name in code.checks(cell)]
+            boxes[max(places, default=last)] += _coded(item, by_question[item.name])
+    given = {cell.source for cell in edition.cells if cell.role == "given"}
+    answers, remaining = [answer.text for answer in work.written.values()], iter(runs)
+    shown: list[NotebookNode] = []
+    for at, cell in enumerate(work.cells):
+        if cell.is_code:
+            shown += _code(cell, next(remaining))
+        elif cell.source in given:
+            shown.append(v4.new_markdown_cell(cell.source))
+        elif cell.source.strip() not in (*answers, cells.PLACEHOLDER):
+            shown.append(v4.new_markdown_cell(_inert(cell.source, work.pictures)))
+        shown += boxes[at]
+    return v4.new_notebook(cells=shown, metadata={"kernelspec": _KERNEL})
 
 
-def _inert(markdown: str) -> str:
-    """Render a student's Markdown with its tags, links and pictures left as text.
+def _code(cell: Cell, run: CellRun) -> Iterator[NotebookNode]:
+    stops = [("error", f"Part of this cell was left out. {cause}") for cause in run.stops.values()]
+    outputs = [_output(kind, content) for kind, content in (*stops, *run.shown())]
+    if outputs or not re.fullmatch(r'\s*self_check\("\w+"\)\s*', cell.source):
+        yield v4.new_code_cell(cell.source, outputs=outputs)
+
+
+def _coded(item: Item, verdict: AutoMark) -> Iterator[NotebookNode]:
+    text = f"{verdict.points:g} of {item.maximum:g}. {verdict.finding}. {verdict.explanation}"
+    check = v4.new_code_cell(f'self_check("{item.name}")', outputs=[_output("text", text)])
+    yield cells.tagged(check, item.name, grade=True, points=item.maximum)
+    comment = v4.new_markdown_cell(f"Your comment on `{item.name}`:")
+    yield cells.tagged(comment, item.name + cells.ANSWER_SUFFIX, solution=True)
+
+
+def _written(item: Item, work: Work, model_answer: str) -> Iterator[NotebookNode]:
+    hers = v4.new_markdown_cell(_inert(work.written[item.name].text, work.pictures))
+    yield cells.tagged(hers, item.name, solution=True, grade=True, points=item.maximum)
+    answer, scheme = cells.split_scheme(model_answer)
+    text = f"**Mark scheme for `{item.name}`**\n\n{scheme}\n\n**A model answer**\n\n{answer}"
+    yield v4.new_markdown_cell(re.sub(r"(?m)^", "> ", text))
+
+
+def _inert(markdown: str, pictures: Mapping[str, Picture]) -> str:
+    """Render a student's Markdown with its tags and links left as text, and only her own pictures.
 
     The result is one line of HTML, which formgrader passes through. Its class keeps away the
     MathJax of a stock formgrader, in which a formula can make a link.
@@ -49,25 +86,26 @@ def _inert(markdown: str) -> str:
     renderer = MarkdownIt("js-default").disable(["link", "image", "autolink", "reference"])
     renderer.use(dollarmath_plugin, allow_labels=False, double_inline=True, renderer=_formula)
     line = renderer.render(markdown).strip().replace("\n", "&#10;")
+    unshown = dict(pictures)
+
+    def tag(found: re.Match[str]) -> str:
+        picture = unshown.pop(found[1] or found[2], None)
+        return _image(picture) if picture else found[0]
+
+    name = "picture-[0-9a-f]{12}"
+    line = re.sub(rf"!\[[^\[\]<>]*\]\(({name})\)|({name})", tag, line)
     return f'<div class="tex2jax_ignore">{line}</div>'
 
 
-def _formula(source: str, options: dict[str, bool]) -> str:
+def _image(picture: Picture) -> str:
+    if picture.kind not in _SHOWN_PICTURES:
+        return f"[A picture that cannot be shown here ({html.escape(picture.kind)})]"
+    address = html.escape(f"data:{picture.kind};base64,{picture.base64}")
+    return f'<img src="{address}" alt="The student’s picture" style="max-width: 100%">'
+
+
+def _formula(source: str, options: dict[str, Any]) -> str:
     return html.escape(rf"\[{source}\]" if options["display_mode"] else rf"\({source}\)")
-
-
-def outputs(run: CellRun) -> Iterator[tuple[str, str]]:
-    """Yield what a cell showed, taking on trust nothing that the student's process sent."""
-    for cause in run.stops.values():
-        yield "error", f"Part of this cell was left out. {cause}"
-    for item in run.outputs[:_MAX_OUTPUTS] if isinstance(run.outputs, list) else ():
-        match item:
-            case ["text" | "error" as kind, str(text)]:
-                yield kind, text[:_MAX_TEXT].encode(errors="replace").decode()
-            case ["png", str(picture)] if re.fullmatch(
-                rf"[A-Za-z0-9+/=]{{1,{_MAX_PICTURE}}}", picture
-            ):
-                yield "png", picture
 
 
 def _output(kind: str, content: str) -> NotebookNode:

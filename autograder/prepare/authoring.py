@@ -36,7 +36,7 @@ def source_notebook(path: Path) -> NotebookNode:
             expanded.append(_marked(v4.new_code_cell(placeholder), cells.SELF_CHECKS))
         expanded += _expand(cell, f"{path.stem}-{number}", path)
     expanded.append(_marked(v4.new_markdown_cell(_HAND_IN), "hand-in-text"))
-    expanded.append(_marked(v4.new_code_cell("self_check.hand_in()"), "hand-in"))
+    expanded.append(_marked(v4.new_code_cell("self_check.hand_in()"), cells.HAND_IN))
     for name, count in Counter(map(cells.name, expanded)).items():
         if count > 1:
             raise CourseError(f"{path} has {count} answers called {name}.")
@@ -47,8 +47,10 @@ def _expand(cell: NotebookNode, default_name: str, path: Path) -> Iterator[Noteb
     name, points = cell.metadata.pop("answer", None), cell.metadata.pop("points", None)
     if name is None:
         yield _marked(cell, default_name)
-    elif not (str(name).isidentifier() and isinstance(points, int | float) and points > 0):
-        raise CourseError(f"In {path}, answer {name!r} needs a Python name and positive points.")
+    elif not (str(name).isidentifier() and isinstance(points, int | float) and points >= 0):
+        raise CourseError(
+            f"In {path}, answer {name!r} needs a Python name, and points of 0 or more."
+        )
     elif cell.cell_type == "markdown":
         yield _marked(cell, name, solution=True, grade=True, points=points)
     else:
@@ -57,8 +59,5 @@ def _expand(cell: NotebookNode, default_name: str, path: Path) -> Iterator[Noteb
 
 
 def _marked(cell: NotebookNode, name: str, **marks: Any) -> NotebookNode:
-    defaults = {"grade": False, "solution": False, "task": False, "schema_version": 3}
-    locked = not marks.get("solution")
-    cell.metadata["nbgrader"] = {**defaults, "grade_id": name, "locked": locked, **marks}
     cell["id"] = name
-    return cell
+    return cells.tagged(cell, name, **marks)

@@ -3,7 +3,6 @@
 import importlib.resources
 import re
 import secrets
-import shutil
 from pathlib import Path
 
 import nbformat
@@ -12,6 +11,7 @@ from autograder.course import FORMAT, SETTINGS_FILE, Assignment, Course
 from autograder.errors import CourseError
 from autograder.files import write_atomically
 from autograder.prepare import authoring
+from autograder.prepare.references import stored
 
 _SETTINGS = """\
 format = {format}
@@ -28,6 +28,9 @@ secret = "{secret}"
 
 # [assignments.a1]
 # due = 2030-02-03 17:00:00
+# waived = ["student-id"]  # no late penalty
+# excused = ["student-id"]  # no grade, and no weight in the total
+# weight = 1  # in `autograder totals`
 
 # [assignments.a1.extensions]
 # "student-id" = 2030-02-05 17:00:00
@@ -68,14 +71,13 @@ def init(root: Path) -> Course:
     write_atomically(root / SETTINGS_FILE, settings)
     write_atomically(root / "nbgrader_config.py", _NBGRADER_CONFIG)
     course = Course.open(root)
-    course.gradebook().close()
     for key in sorted(bundled().glob("*/key.py")):
         add(course, key.parent)
     return course
 
 
 def add(course: Course, folder: Path, replace: bool = False) -> Assignment:
-    """Copy in an assignment from a folder NAME that holds NAME.md and key.py."""
+    """Copy in an assignment from a folder NAME that holds NAME.md, key.py and the key's files."""
     name = folder.resolve().name
     if not re.fullmatch(r"[A-Za-z0-9][\w-]*", name):
         raise CourseError(f"Name the folder with letters, digits, - and _ only, not {name!r}.")
@@ -87,6 +89,7 @@ def add(course: Course, folder: Path, replace: bool = False) -> Assignment:
         raise CourseError(f"The course already has {name}. Add --replace to overwrite it.")
     notebook = authoring.source_notebook(folder / f"{name}.md")
     write_atomically(assignment.source, nbformat.writes(notebook))
-    assignment.key.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(folder / "key.py", assignment.key)
+    for file in (*stored.companions(folder), Path(stored.PRACTICE_FILE), Path("key.py")):
+        if (folder / file).exists():
+            write_atomically(assignment.key.parent / file, (folder / file).read_bytes())
     return assignment

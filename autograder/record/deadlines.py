@@ -3,13 +3,14 @@
 import math
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Self
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from autograder.course import SETTINGS_FILE, Assignment
 from autograder.errors import CourseError
-from autograder.record.receipts import Receipt
+
+_OF_AN_ASSIGNMENT = {"due", "extensions", "handed_in", "waived", "excused", "weight"}
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Lateness:
     days: int = 0
     percent: float = 0  # of the assignment's maximum
     note: str = ""
+    is_unknown: bool = False  # late, by an amount that only the instructor can give
 
 
 @dataclass(frozen=True)
@@ -26,8 +28,11 @@ class Deadline:
     due: datetime | None
     extensions: dict[str, datetime]
     handed_in: dict[str, datetime]
+    waived: list[str]
+    excused: list[str]
     percent_per_day: float
     grace_minutes: float
+    weight: float
 
     @classmethod
     def of(cls, assignment: Assignment) -> Self:
@@ -36,7 +41,7 @@ class Deadline:
         late = _table(top.get("late", {}), "late", {"percent_per_day", "grace_minutes"})
         every = _table(top.get("assignments", {}), "assignments", course.assignment_names())
         where = f"assignments.{assignment.name}"
-        own = _table(every.get(assignment.name, {}), where, {"due", "extensions", "handed_in"})
+        own = _table(every.get(assignment.name, {}), where, _OF_AN_ASSIGNMENT)
         zone = _zone(top.get("timezone"))
 
         def moments(key: str) -> dict[str, datetime]:
@@ -48,28 +53,50 @@ class Deadline:
             _moment(own["due"], f"{where}.due", zone) if "due" in own else None,
             moments("extensions"),
             moments("handed_in"),
+            _ids(own, "waived"),
+            _ids(own, "excused"),
             _amount(late, "percent_per_day"),
             _amount(late, "grace_minutes"),
+            _amount({"weight": 1} | own, "weight"),
         )
 
-    def lateness(self, receipt: Receipt) -> Lateness:
-        due = self.extensions.get(receipt.student, self.due)
-        moment = self.handed_in.get(receipt.student, receipt.time)
+    def lateness(self, student: str, time: datetime | None, said_late: bool) -> Lateness:
+        # An extension never brings the due date forward.
+        due = max(
+            filter(None, [self.extensions.get(student), self.due]), key=_instant, default=None
+        )
+        moment = self.handed_in.get(student, time)
+        if moment and (self.zone or due):
+            moment = _on_clock(moment, self.zone)
+        if student in self.waived:
+            return Lateness(moment, note="Any late penalty is waived.")
         if moment is None:
-            note = "The LMS marks it late but gives no time, so no penalty was applied."
-            return Lateness(note=note if receipt.late else "")
-        if moment.tzinfo and not (self.zone or due):
+            is_unknown = said_late and bool(due and self.percent_per_day)
+            return Lateness(
+                note="It may be late, and has no time." * said_late, is_unknown=is_unknown
+            )
+        if due is None or _instant(moment) <= _instant(due) + timedelta(minutes=self.grace_minutes):
             return Lateness(moment)
-        moment = _on_clock(moment, self.zone)
-        if due is None or moment <= due + timedelta(minutes=self.grace_minutes):
-            return Lateness(moment)
-        days = math.ceil((moment - due) / timedelta(days=1))
+        # Days are counted on the wall clock, so that a change of the clocks costs nobody one.
+        days = max(1, math.ceil((moment - due) / timedelta(days=1)))
         note = f"Late by {days} day{'s' * (days > 1)}: it was due at {due:%Y-%m-%d %H:%M}."
         return Lateness(moment, days, min(100, days * self.percent_per_day), note)
 
     def strangers(self, students: Collection[str]) -> list[str]:
         """List the ids in the settings that are no student's, as a mistyped extension's is."""
-        return sorted({*self.extensions, *self.handed_in} - set(students))
+        named = {*self.extensions, *self.handed_in, *self.waived, *self.excused}
+        return sorted(named - set(students))
+
+
+def _instant(moment: datetime) -> datetime:
+    """Python compares two times of one zone by the wall clock, which repeats an hour in autumn."""
+    return moment.astimezone(UTC) if moment.tzinfo else moment
+
+
+def _ids(table: dict[str, Any], key: str) -> list[str]:
+    if not isinstance(found := table.get(key, []), list):
+        raise CourseError(f'In {SETTINGS_FILE}, write {key} as a list of ids, such as ["aquill"].')
+    return list(map(str, found))
 
 
 def _table(value: Any, where: str, known: Collection[str] | None = None) -> dict[str, Any]:
@@ -95,9 +122,15 @@ def _zone(name: Any) -> ZoneInfo | None:
 
 def _moment(value: Any, where: str, zone: ZoneInfo | None) -> datetime:
     if isinstance(value, datetime):
-        return _on_clock(value, zone)
+        moment = _on_clock(value, zone)
+        if not value.tzinfo and _instant(moment) < _instant(moment.replace(fold=1)):
+            raise CourseError(
+                f"In {SETTINGS_FILE}, {where} comes twice, as the clocks go back. Write "
+                f"{moment} or {moment.replace(fold=1)}."
+            )
+        return moment
     if isinstance(value, date):
-        return datetime.combine(value, time.max)
+        return datetime.combine(value, time.max, zone)
     raise CourseError(
         f"In {SETTINGS_FILE}, write {where} as 2026-02-03 or 2026-02-03 17:00:00, with no quotes, "
         f"not as {value!r}. An id with a dot or a space does need quotes."
@@ -106,13 +139,13 @@ def _moment(value: Any, where: str, zone: ZoneInfo | None) -> datetime:
 
 def _on_clock(moment: datetime, zone: ZoneInfo | None) -> datetime:
     if moment.tzinfo is None:
-        return moment
+        return moment.replace(tzinfo=zone)
     if zone is None:
         raise CourseError(
             f"The time {moment} has a zone, so the course needs one too. Put a line such as "
             f'timezone = "Europe/Amsterdam" at the top of {SETTINGS_FILE}.'
         )
-    return moment.astimezone(zone).replace(tzinfo=None)
+    return moment.astimezone(zone)
 
 
 def _amount(late: dict[str, Any], key: str) -> float:

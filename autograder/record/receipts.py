@@ -1,195 +1,187 @@
-"""Keep each hand-in byte for byte, with a receipt that says whose it is and when it came.
+"""Enter each hand-in, and whose it is."""
 
-The receipts are the list of who has handed in. Grading and reports work from them alone.
-"""
-
-import hashlib
-import json
-import re
-import shutil
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field, replace
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-from typing import Self
 
-from autograder.course import Assignment
-from autograder.files import write_atomically
-from autograder.intake import NOTHING, Submission
+from autograder.errors import CourseError
+from autograder.files import digest, file_digest
+from autograder.intake import Submission
+from autograder.record import copies
+from autograder.record.events import Event, Kept, Placed, Receipt, Withdrawn
+from autograder.record.history import History
 from autograder.roster.identity import Identity
-from autograder.roster.students import student_id
+from autograder.roster.students import Expected, identify, student_id
 
-_RECEIPT = "receipt.json"
+# A download in which this share of the hand-ins is other work was chosen by mistake.
+_NEARLY_ALL = 0.8
 
-
-@dataclass(frozen=True)
-class Receipt:
-    student: str
-    sender: Identity
-    filename: str  # as the student gave it
-    copy: str  # the name of the kept file, or empty if there is a problem
-    digest: str
-    problem: str = ""
-    notes: list[str] = field(default_factory=list)
-    time: datetime | None = None
-    late: bool = False
-    return_prefix: str = ""
-    overrules: list[str] = field(default_factory=list)  # digests that the instructor set aside
-    placed: list[str] = field(default_factory=list)  # unmatched files given to this student
-
-    def save(self, folder: Path) -> None:
-        write_atomically(folder / _RECEIPT, json.dumps(asdict(self), default=str, indent=1))
-
-    @classmethod
-    def load(cls, folder: Path) -> Self | None:
-        if not (folder / _RECEIPT).exists():
-            return None
-        fields = json.loads((folder / _RECEIPT).read_bytes())
-        time = fields["time"] and datetime.fromisoformat(fields["time"])
-        return cls(**fields | {"sender": Identity(**fields["sender"]), "time": time})
+IsOtherWork = Callable[[Path, str], bool]
 
 
-def of_class(assignment: Assignment) -> dict[str, Receipt]:
-    found = map(Receipt.load, sorted(assignment.originals.glob("*/")))
-    return {receipt.student: receipt for receipt in found if receipt}
-
-
-def unmatched(assignment: Assignment) -> dict[Path, Receipt]:
-    """Return the hand-ins that belong to no student yet, by the file that was kept."""
-    found = {folder: Receipt.load(folder) for folder in sorted(assignment.unmatched.glob("*/"))}
-    return {folder / receipt.copy: receipt for folder, receipt in found.items() if receipt}
-
-
-def receive(assignment: Assignment, submission: Submission, by_hand: bool = False) -> Receipt:
-    """Store a hand-in, and return the receipt that now counts for its student.
-
-    One that the instructor gave `by_hand` stands until the student hands in something new.
-    """
-    folder = assignment.originals / submission.student
-    new, old = _receipt(submission), Receipt.load(folder)
-    stray = _stray_folder(assignment, new)
-    is_working_copy = submission.path and _is_in(
-        submission.path, assignment.course.root / "submitted"
+def receive(history: History, submissions: Sequence[Submission], is_other: IsOtherWork) -> None:
+    """Store a download, unless it is another assignment's."""
+    submissions = sorted(
+        submissions, key=lambda one: one.time.timestamp() if one.time else 0, reverse=True
     )
-    if old and (new.problem == NOTHING or (is_working_copy and _is_our_own(new, old, folder))):
-        return old
-    _keep(submission.path, folder / new.copy)
-    receipt = _succeeding(old, new, by_hand) if old else new
-    placed = {*(old.placed if old else ()), *([f"{stray.name}/{new.digest}"] * by_hand)}
-    receipt = replace(receipt, placed=sorted(placed))
-    if receipt.copy and not is_working_copy:
-        _hand_to_nbgrader(folder / receipt.copy, assignment.submitted(receipt.student))
-    if receipt != old:
-        receipt.save(folder)
-    shutil.rmtree(stray, ignore_errors=True)
+    receipts = [_receipt(history, submission, is_other) for submission in submissions]
+    strays = sum(receipt.is_other_work and not receipt.problem for receipt in receipts)
+    if strays > 1 and strays >= _NEARLY_ALL * len(receipts):
+        raise CourseError(
+            f"Nothing was taken in: {strays} of these {len(receipts)} hand-ins are not notebooks "
+            f"of {history.assignment.name}. This may be the download of another assignment."
+        )
+    new: list[Event] = []
+    for submission, receipt in zip(submissions, receipts, strict=True):
+        if _is_working_copy(history, submission, receipt):
+            continue
+        copies.keep(history, submission, receipt)
+        new += _events(history, submission, receipt)
+        if not submission.owners.students:
+            copies.set_aside(history, receipt)
+    history.add(*new)
+
+
+def give(history: History, submission: Submission, given: Path, is_other: IsOtherWork) -> Receipt:
+    """Make a file count for one student. One that came in a download keeps its time."""
+    (student,), root = submission.owners.students, history.assignment.course.root
+    receipt = _receipt(history, submission, is_other, by_hand=True)
+    for known in history.receipts.values():
+        paths = [copies.aside(history, known), root / known.file.copy] if known.file else []
+        # Two senders' files can be equal, and so only the path says which is meant.
+        if given.resolve() in paths and (known.digest != receipt.digest or not known.by_hand):
+            receipt = known
+    if receipt.id not in history.receipts or receipt.by_hand:
+        copies.keep(history, submission, receipt)
+    new: list[Event] = [receipt] * (receipt.id not in history.receipts)
+    placed = Placed(receipt.id, student, by_hand=True)
+    history.add(*new, *[placed] * (history.placed[student][-1:] != [placed]))
     return receipt
 
 
-def receive_all(assignment: Assignment, submissions: Sequence[Submission]) -> list[Receipt]:
-    """Store a download. Files that fit no student are set aside for the instructor."""
-    placed = {digest for receipt in of_class(assignment).values() for digest in receipt.placed}
-    for submission in (submission for submission in submissions if not submission.student):
-        receipt = _receipt(submission)
-        folder = _stray_folder(assignment, receipt)
-        if f"{folder.name}/{receipt.digest}" not in placed:
-            _keep(submission.path, folder / receipt.copy)
-            receipt.save(folder)
-    return [receive(assignment, submission) for submission in submissions if submission.student]
+def withdraw(history: History, student: str, number: int | None) -> Receipt:
+    """Take back what was last given with --student, or the hand-in of that number."""
+    placements = [p for p in history.placed.get(student, ()) if p.by_hand or number]
+    if number:
+        placements = [p for p in placements if number_of(history, p.hand_in) == number]
+    if not placements:
+        what = f"hand-in {number}" if number else "hand-in that was given with --student"
+        raise CourseError(
+            f"{student} has no {what}. `autograder history {history.assignment.name} {student}` "
+            "shows the numbers for --hand-in."
+        )
+    receipt = history.receipts[placements[-1].hand_in]
+    same = [r for r in history.hand_ins(student) if _is_copy(r, receipt)]
+    if not receipt.by_hand:
+        copies.set_aside(history, receipt)
+    history.add(*(Withdrawn(r.id, student) for r in same))
+    return receipt
 
 
-def with_history(submission: Submission, given: Path) -> Submission:
-    """Give a file that was set aside the sender and the time that it came with."""
-    earlier = Receipt.load(given.parent)
-    if earlier is None or earlier.copy != given.name:
-        return submission
-    kept = ("filename", "sender", "time", "late", "return_prefix")
-    return replace(submission, **{name: getattr(earlier, name) for name in kept})
+def number_of(history: History, hand_in: str) -> int:
+    return list(history.receipts).index(hand_in) + 1
 
 
-def _receipt(submission: Submission) -> Receipt:
-    path = submission.path
-    filename = submission.filename or (path.name if path else "")
-    digest = _digest(path) if path else hashlib.sha256(submission.problem.encode()).hexdigest()
+def match_again(history: History, expected: Expected, roster_is_new: bool) -> None:
+    """Place what a mended roster now explains: unmatched files, and the members of groups."""
+    owners_of: dict[str, set[str]] = {id: set() for id in history.receipts}
+    for placed in (p for found in history.placed.values() for p in found):
+        owners_of[placed.hand_in].add(placed.student)
+    taken_back = {id for ids in history.withdrawn.values() for id in ids}
+    receipts = [r for r in history.receipts.values() if not (r.by_hand or r.id in taken_back)]
+    new: list[Event] = []
+    for receipt, owners in zip(
+        receipts, identify([r.sender for r in receipts], expected), strict=True
+    ):
+        had, now = owners_of[receipt.id], set(owners.students)
+        # Groups change between assignments, so an old hand-in follows only a roster given for it.
+        regroup = owners.is_group and roster_is_new and had != now
+        if regroup or (now and not had and copies.aside(history, receipt).exists()):
+            new += [replace(receipt, sender=replace(receipt.sender, is_group=owners.is_group))]
+            new += [Placed(receipt.id, student) for student in sorted(now - had)]
+            new += [Withdrawn(receipt.id, student) for student in sorted(had - now)]
+    history.add(*new)
+
+
+def _receipt(
+    history: History, submission: Submission, is_other: IsOtherWork, by_hand: bool = False
+) -> Receipt:
+    students, sender = submission.owners.students, submission.sender
+    owner = students[0] if len(students) == 1 else student_id(sender.label)
+
+    def kept(name: str, path: Path) -> Kept:
+        copy = (
+            history.assignment.originals / owner / copies.name_for(found := file_digest(path), name)
+        )
+        return Kept(name, found, history.assignment.shown(copy))
+
+    file = kept(submission.filename, submission.path) if submission.path else None
+    beside = [kept(*item) for item in submission.beside.items()]
+    used = {submission.path, *submission.beside.values()}
+    others = [kept(name, path) for name, path in submission.sent.items() if path not in used]
+    content = file.digest if file else digest(submission.problem, [k.digest for k in others])
+    content = digest(content, sorted((k.name, k.digest) for k in beside)) if beside else content
+    id = hand_in_id(sender, submission.order, submission.time, content, by_hand)
+    if known := history.receipts.get(id):
+        return replace(known, sender=sender, modified=submission.modified)
     return Receipt(
-        submission.student,
-        submission.sender or Identity(submission.student),
-        filename,
-        _copy_name(digest, filename) if path else "",
-        digest,
+        id,
+        sender,
+        content,
+        submission.filename,
+        file,
+        beside,
+        others,
+        submission.start_in,
         submission.problem,
-        list(submission.notes),
+        is_other(submission.path, submission.filename) if submission.path else not submission.sent,
+        list(submission.notes if students else (submission.owners.why_not, *submission.notes)),
         submission.time,
+        submission.order,
+        submission.modified,
         submission.late,
-        submission.return_prefix,
+        return_prefix=submission.return_prefix,
+        by_hand=by_hand,
     )
 
 
-def _succeeding(old: Receipt, new: Receipt, by_hand: bool) -> Receipt:
-    if old.sender.system and not new.sender.system:
-        new = replace(new, sender=old.sender, return_prefix=old.return_prefix)
-    overrules = sorted({*old.overrules, old.digest, new.digest}) if by_hand else old.overrules
-    if old.problem == NOTHING:
-        return new
-    if new.digest == old.digest:
-        times = [time for time in (old.time, new.time) if time]
-        # Handing in the same file again does not make it late.
-        time = times[0] if times and not _is_before(times[-1], times[0]) else new.time
-        notes = list(dict.fromkeys(old.notes + new.notes))
-        late = new.late if new.return_prefix and not by_hand else old.late
-        return replace(new, time=time, late=late, notes=notes, overrules=overrules)
-    if not by_hand and (new.digest in old.overrules or _is_before(new.time, old.time)):
-        return replace(old, sender=new.sender, return_prefix=new.return_prefix or old.return_prefix)
-    note = f"This replaces an earlier hand-in, {old.filename}."
-    return replace(new, notes=[*new.notes, note], overrules=overrules)
+def hand_in_id(
+    sender: Identity, order: int, time: datetime | None, content: str, by_hand: bool
+) -> str:
+    """Canvas's number for a file stays the same when the names of an anonymous class are shown."""
+    who = order or replace(sender, is_group=False).account
+    return digest(who, content, time, by_hand)[:16]
 
 
-def _is_before(first: datetime | None, second: datetime | None) -> bool:
-    if first is None or second is None or (first.tzinfo is None) != (second.tzinfo is None):
-        return False
-    return first < second
-
-
-def _is_our_own(new: Receipt, old: Receipt, folder: Path) -> bool:
-    """Whether a file in submitted/ is only the copy that was put there for nbgrader."""
-    return new.digest == old.digest or (not old.copy and any(folder.glob(f"{new.digest[:12]}-*")))
-
-
-def _hand_to_nbgrader(original: Path, working: Path) -> None:
-    if working.exists():
-        digest = _digest(working)
-        if digest == _digest(original):
+def _events(history: History, submission: Submission, receipt: Receipt) -> Iterator[Event]:
+    students, known = submission.owners.students, history.receipts.get(receipt.id)
+    if known and known.sender.is_anonymous and not receipt.sender.is_anonymous:
+        yield replace(receipt, return_prefix=submission.return_prefix)
+        yield Withdrawn(receipt.id, student_id(known.sender.label))
+    elif known:
+        # Where nothing else dates a file, it may have been sent again after another.
+        earlier = [r.modified for who in students for r in history.hand_ins(who) if r.modified]
+        is_hers = all(known in history.hand_ins(student) for student in students)
+        is_later = is_hers and earlier and submission.modified > max(earlier)
+        if submission.time or submission.order or not is_later:
             return
-        # nbgrader may have collected it, and then this is the only copy.
-        if not any(original.parent.glob(f"{digest[:12]}-*")):
-            _keep(working, original.with_name(_copy_name(digest, working.name)))
-    _copy(original, working)
+        receipt = replace(receipt, id=digest(receipt.id, receipt.modified)[:16], time=None)
+        yield receipt
+    else:
+        yield receipt
+    yield from (Placed(receipt.id, student) for student in students)
 
 
-def _stray_folder(assignment: Assignment, receipt: Receipt) -> Path:
-    # Emailed files from two people can have one name.
-    ending = "" if receipt.sender.system else f"-{receipt.digest[:6]}"
-    return assignment.unmatched / (student_id(receipt.sender.label) + ending)
+def _is_copy(first: Receipt, second: Receipt) -> bool:
+    return (first.digest, first.by_hand) == (second.digest, second.by_hand)
 
 
-def _copy_name(digest: str, filename: str) -> str:
-    return f"{digest[:12]}-{re.sub(r'[^A-Za-z0-9.-]+', '_', filename)[-80:]}"
-
-
-def _keep(source: Path | None, target: Path) -> None:
-    if source and not target.exists():
-        _copy(source, target)
-
-
-def _copy(source: Path, target: Path) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(source, partial := target.with_name(".partial"))
-    partial.replace(target)
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _is_in(path: Path, folder: Path) -> bool:
-    return path.resolve().is_relative_to(folder)
+def _is_working_copy(history: History, submission: Submission, receipt: Receipt) -> bool:
+    """Whether a file in submitted/ is only the copy that was put there for nbgrader."""
+    folder = history.assignment.course.root / "submitted"
+    if not (receipt.file and submission.path and submission.path.resolve().is_relative_to(folder)):
+        return False
+    student = submission.sender.label
+    times = {None, *(r.time for r in history.hand_ins(student))}
+    return receipt.time in times and receipt.file.digest in copies.digests(history, student)

@@ -1,27 +1,37 @@
-"""What is known about one submission once it has been graded."""
+"""What the judge made of the hand-in that counts. It can always be made again."""
 
-import hashlib
-import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal, Self
 
+import msgspec
+
 from autograder.course import Assignment
-from autograder.files import write_atomically
+from autograder.files import DamageError, digest, file_digest, seal, unseal, write_atomically
 from autograder.prepare import references
 
 Status = Literal["graded", "unreadable", "missing", "waiting", "unmatched"]
 
 
-def basis(assignment: Assignment) -> str:
-    """Name all that a grade depends on, apart from the hand-in."""
-    facts = references.digest(assignment).encode() + assignment.source.read_bytes()
-    return hashlib.sha256(facts).hexdigest()
+def task(assignment: Assignment) -> str:
+    """Name the key and the notebook."""
+    return digest(references.key_digest(assignment), file_digest(assignment.source))
 
 
 @dataclass(frozen=True)
-class Mark:
-    """The outcome of one autograded question."""
+class Basis:
+    """All that a result depends on, apart from the hand-in."""
+
+    task: str = ""
+    files: dict[str, str] = field(default_factory=dict)  # the digests of those that the key read
+    references: str = ""
+    judge: str = ""
+    time_limit: float = 0
+
+
+@dataclass(frozen=True)
+class AutoMark:
+    """The outcome of one coded question."""
 
     question: str
     points: float
@@ -32,23 +42,25 @@ class Mark:
     reading: str
     overlay: dict[str, Any] | None = None
 
+    @property
+    def is_for_the_marker(self) -> bool:
+        """A failure of our own is never a 0."""
+        return self.finding == "Library fault"
+
 
 @dataclass(frozen=True)
 class Result:
-    student: str
     status: Status
-    marks: list[Mark] = field(default_factory=list)
+    marks: list[AutoMark] = field(default_factory=list)
     cause: str = ""  # why there are no marks
     errors: list[str] = field(default_factory=list)  # raised by the notebook's own cells
     attention: list[str] = field(default_factory=list)  # for the instructor
-    # These two describe the last hand-in that could be read, which hand marks belong to.
     written: dict[str, str] = field(default_factory=dict)  # the text of each written answer
-    code_digest: str = ""
-    unanswered: list[str] = field(default_factory=list)  # written questions left blank
-    # What it was graded from.
-    digest: str = ""
-    basis: str = ""
-    limits: str = ""
+    unanswered: list[str] = field(default_factory=list)  # written questions left untouched
+    answers: dict[str, str] = field(default_factory=dict)  # a digest of each, for its hand mark
+    digest: str = ""  # of the hand-in
+    basis: Basis = field(default_factory=Basis)
+    try_again: bool = False
 
     @property
     def score(self) -> float | None:
@@ -56,17 +68,16 @@ class Result:
             round(sum(mark.points for mark in self.marks), 2) if self.status == "graded" else None
         )
 
-    def is_current(self, basis: str, digest: str, in_gradebook: bool) -> bool:
-        recorded = in_gradebook or self.status != "graded"
-        return recorded and (self.basis, self.digest) == (basis, digest)
-
     def save(self, path: Path) -> None:
-        write_atomically(path, json.dumps(asdict(self)))
+        write_atomically(path, seal(msgspec.json.decode(msgspec.json.encode(self))))
 
     @classmethod
     def load(cls, path: Path) -> Self | None:
         try:
-            fields = json.loads(path.read_bytes())
-        except (FileNotFoundError, ValueError):
+            return msgspec.convert(unseal(path.read_bytes()), cls)
+        except (FileNotFoundError, DamageError):
             return None
-        return cls(**fields | {"marks": [Mark(**mark) for mark in fields["marks"]]})
+
+
+def answer_digest(text: str) -> str:
+    return digest(text.split())[:16]

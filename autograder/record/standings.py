@@ -1,17 +1,29 @@
 """Where each student stands: the result, with hand marks and lateness taken into account."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from decimal import ROUND_HALF_UP, Decimal
+from functools import cache, partial
 
-from autograder.course import Assignment, Item
-from autograder.record import hand_marks, receipts
+from autograder.course import SETTINGS_FILE, Assignment
+from autograder.edition import Item
+from autograder.prepare.references import stored
+from autograder.record import copies, counting, results
+from autograder.record.counting import Counted
 from autograder.record.deadlines import Deadline, Lateness
-from autograder.record.hand_marks import HandMark
-from autograder.record.receipts import Receipt
-from autograder.record.results import Result, basis
+from autograder.record.events import Marked, Receipt
+from autograder.record.history import History, Numbered
+from autograder.record.results import Result
 from autograder.roster import tables
-from autograder.roster.identity import Identity
+from autograder.roster.identity import Identity, shares_a_name
 from autograder.roster.students import enrolled
+
+_OUTDATED = "The hand-in or the key is newer than the last grading. Run `autograder grade`."
+
+
+def rounded(points: float) -> float:
+    """Round to two places, with halves going up."""
+    return float(Decimal(f"{points:.9f}").quantize(Decimal("0.01"), ROUND_HALF_UP))
 
 
 @dataclass(frozen=True)
@@ -20,16 +32,35 @@ class Score:
 
     question: Item
     automatic: float | None
-    hand: HandMark
+    mark: Numbered[Marked] | None = None
+    note: str = ""
+
+    @property
+    def by_hand(self) -> tuple[float | None, float]:
+        """Return the points and the extra credit, as the same share of today's maximum."""
+        if self.mark is None:
+            return None, 0
+        given, maximum = self.mark.event, self.question.maximum
+        if given.maximum == maximum:
+            return given.points, given.extra
+        if not given.maximum:
+            return None, 0
+        scale = maximum / given.maximum
+        return given.points and rounded(given.points * scale), rounded(given.extra * scale)
+
+    @property
+    def comment(self) -> str:
+        return self.mark.event.comment if self.mark else ""
 
     @property
     def points(self) -> float | None:
-        given = self.automatic if self.hand.points is None else self.hand.points
-        return None if given is None else round(given + self.hand.extra, 2)
+        points, extra = self.by_hand
+        given = self.automatic if points is None else points
+        return None if given is None else rounded(given + extra)
 
     @property
     def is_overridden(self) -> bool:
-        return not self.question.is_written and self.points != self.automatic
+        return not self.question.is_written and self.automatic not in (None, self.points)
 
     @property
     def fault(self) -> str:
@@ -37,8 +68,8 @@ class Score:
         name, maximum = self.question.name, self.question.maximum
         if self.points is None:
             return f"{name} is not marked yet."
-        for kind, value in (("points", self.hand.points or 0), ("extra points", self.hand.extra)):
-            if not 0 <= value <= maximum:
+        for kind, value in zip(("points", "extra points"), self.by_hand, strict=True):
+            if not 0 <= (value or 0) <= maximum:
                 return f"{name} has {value:g} {kind}, outside 0 to {maximum:g}."
         return ""
 
@@ -46,25 +77,46 @@ class Score:
 @dataclass(frozen=True)
 class Standing:
     student: str
-    result: Result
-    receipt: Receipt | None = None
+    result: Result  # without the pictures and answers that only feedback needs
+    counted: Counted | None = None
     person: Identity | None = None  # on the roster
     scores: list[Score] = field(default_factory=list)
     lateness: Lateness = field(default_factory=Lateness)
+    is_excused: bool = False
 
     @property
     def status(self) -> str:
         return self.result.status
 
     @property
+    def is_outdated(self) -> bool:
+        return self.result.cause == _OUTDATED
+
+    @property
     def name(self) -> str:
         if self.person and self.person.name:
             return self.person.name
-        return self.receipt.sender.name if self.receipt else ""
+        return self.counted.sent.sender.name if self.counted else ""
+
+    @property
+    def may_be_a_groups(self) -> bool:
+        """Canvas gives a group's file the group's name, and the id of one member."""
+        sender = self.counted and self.counted.sent.sender
+        is_single = sender and sender.system == "Canvas" and not sender.is_group
+        return bool(is_single and sender and self.person and not shares_a_name(sender, self.person))
+
+    @property
+    def unmarked(self) -> list[str]:
+        return [score.fault for score in self.scores if score.fault]
 
     @property
     def faults(self) -> list[str]:
-        return [score.fault for score in self.scores if score.fault]
+        """Say what keeps a graded hand-in from having a total."""
+        advice = (
+            f"It is late, or may be, and has no time. In {SETTINGS_FILE}, give its time under "
+            "handed_in, or list the student in waived."
+        )
+        return self.unmarked + [advice] * bool(self.scores and self.lateness.is_unknown)
 
     @property
     def maximum(self) -> float:
@@ -76,24 +128,29 @@ class Standing:
 
     @property
     def penalty(self) -> float:
-        return round(self.maximum * self.lateness.percent / 100, 2)
+        return rounded(self.maximum * self.lateness.percent / 100)
 
     @property
     def total(self) -> float | None:
         if self.status != "graded" or self.faults:
             return None
-        return round(max(0, self.earned - self.penalty), 2)
+        return rounded(max(0, self.earned - self.penalty))
 
     @property
     def notes(self) -> list[str]:
         """What the instructor should know, apart from the answers that wait for a mark."""
-        notes = [self.result.cause, *(self.receipt.notes if self.receipt else ())]
-        notes += [*self.result.attention, self.lateness.note]
+        notes = [self.result.cause, *(self.counted.notes if self.counted else ())]
+        notes += [*self.result.attention, self.lateness.note, "Excused." * self.is_excused]
+        if self.counted and self.may_be_a_groups:
+            notes.append(
+                f"Canvas calls the sender {self.counted.sent.sender.name}. If that is a group, "
+                "grade with a roster that has a column Group."
+            )
         for score in self.scores:
             if score.is_overridden:
                 change = f"from {score.automatic:g} to {score.points:g}"
                 notes.append(f"{score.question.name} was changed by hand {change}.")
-            notes.append("" if score.points is None else score.fault)
+            notes += [score.note, "" if score.points is None else score.fault]
         return list(filter(None, notes))
 
 
@@ -102,30 +159,61 @@ def roster(assignment: Assignment) -> list[Identity]:
     return tables.roster(path) if path.exists() else []
 
 
-def of_class(assignment: Assignment) -> Iterator[Standing]:
+def of_class(history: History) -> Iterator[Standing]:
     """Yield everyone who has handed in or is on the roster, and then each unmatched file."""
-    deadline, questions = Deadline.of(assignment), assignment.questions()
-    received, marks = receipts.of_class(assignment), hand_marks.read(assignment)
-    people = enrolled(roster(assignment), {who: r.sender for who, r in received.items()})
-    key = basis(assignment)
-    for student in sorted({*received, *people}, key=str.casefold):
-        receipt, person = received.get(student), people.get(student)
-        if receipt is None:
-            yield Standing(student, Result(student, "missing"), person=person)
+    assignment, senders = history.assignment, history.senders()
+    deadline, people = Deadline.of(assignment), enrolled(roster(assignment), senders)
+    # Nothing says who is missing from an anonymous class.
+    listed = () if any(sender.is_anonymous for sender in senders.values()) else people
+    task, now = results.task(assignment), cache(partial(stored.digest_now, assignment.key))
+    for student in sorted({*senders, *listed}, key=str.casefold):
+        base = Standing(student, Result("missing"), None, people.get(student))
+        base = replace(base, is_excused=student in deadline.excused)
+        if (counted := counting.hand_in(history, history.placed.get(student, ()))) is None:
+            yield base
             continue
-        result = Result.load(assignment.result(student))
-        if result is None or not result.is_current(key, receipt.digest, student in marks):
-            cause = "The hand-in or the key is newer than the last grading. Run `autograder grade`."
-            result = Result(student, "waiting", cause=cause)
-        scores = _scores(result, questions, marks[student]) if result.status == "graded" else []
-        yield Standing(student, result, receipt, person, scores, deadline.lateness(receipt))
-    for path, receipt in receipts.unmatched(assignment).items():
-        label, where = receipt.sender.label, path.relative_to(assignment.course.root)
-        cause = receipt.problem or f"Its file is {where}"
-        yield Standing(label, Result(label, "unmatched", attention=[cause]), receipt)
+        result = Result.load(assignment.result(student)) or Result("waiting")
+        is_current = (result.digest, result.basis.task) == (counted.receipt.digest, task)
+        if not (is_current and all(now(name) == was for name, was in result.basis.files.items())):
+            result = Result("waiting", cause=_OUTDATED)
+        items = history.edition.items if result.status == "graded" else []
+        yield replace(
+            base,
+            result=_light(result),
+            counted=counted,
+            scores=[_score(history, student, counted.receipt, result, item) for item in items],
+            lateness=deadline.lateness(student, counted.time, counted.late),
+        )
+    for path, receipt in copies.unmatched(history).items():
+        notes = [*receipt.notes[:1], receipt.problem, f"Its file is {assignment.shown(path)}"]
+        yield Standing(receipt.sender.label, Result("unmatched", attention=notes))
 
 
-def _scores(result: Result, questions: list[Item], marks: dict[str, HandMark]) -> list[Score]:
-    automatic = {mark.question: mark.points for mark in result.marks}
-    automatic |= dict.fromkeys(result.unanswered, 0)
-    return [Score(q, automatic.get(q.name), marks.get(q.name, HandMark())) for q in questions]
+def _light(result: Result) -> Result:
+    marks = [replace(mark, overlay=None, hint="", reading="") for mark in result.marks]
+    return replace(result, marks=marks, written={}, errors=[])
+
+
+def _score(history: History, student: str, receipt: Receipt, result: Result, item: Item) -> Score:
+    automatic = {mark.question: mark.points for mark in result.marks if not mark.is_for_the_marker}
+    is_nothing = item.name in result.unanswered or not item.maximum
+    marks = counting.marks(history, student, item.name)
+    answer = result.answers[item.name]
+    counting_now = [m for m in marks if counting.is_for(history, m.event, receipt, answer)]
+    mark = counting_now[-1] if counting_now else None
+    score = Score(item, 0 if is_nothing else automatic.get(item.name), mark)
+    return replace(score, note=_note(score, marks, counting_now))
+
+
+def _note(score: Score, marks: list[Numbered[Marked]], now: list[Numbered[Marked]]) -> str:
+    name = score.question.name
+    if not marks or (last := (now or marks)[-1].event).points is None:
+        return ""
+    given = f"The mark of {last.points:g} of {last.maximum:g} for {name}"
+    if not now:
+        return f"{given} was given to another answer. It is kept, and does not count."
+    if last.maximum != score.question.maximum:
+        return f"{given} is scaled to the new maximum of {score.question.maximum:g}."
+    latest = {mark.event.student: mark.event for mark in now if mark.event.hand_in == last.hand_in}
+    others = [who for who, mark in latest.items() if mark.points not in (None, last.points)]
+    return f"{given} differs from that of {', '.join(others)}, for the same file." * bool(others)

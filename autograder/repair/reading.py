@@ -1,27 +1,40 @@
 """Read the cells of a hand-in, trusting nothing else in the file."""
 
-import ast
+import base64
+import hashlib
 import json
+import mimetypes
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from autograder.errors import UnreadableError
+from autograder.repair import scripts
 
 MAX_FILE_BYTES = 100 * 2**20
 MAX_CELLS = 2000
 MAX_SOURCE_CHARACTERS = 2_000_000
+# Each value in a notebook's JSON takes about a hundred bytes once it is parsed.
+MAX_JSON_VALUES = 5_000_000
 _OTHER_FORMATS = {
     b"%PDF": "a PDF",
     b"<": "a web page",
     b"PK\x03\x04": "a zip archive or an office document",
     b"{\\rtf": "a rich-text document",
 }
-# Colab turns each cell that it exports as a script into top-level code or a top-level string.
-_EXPORTED_TEXT = re.compile(r'^r?"""(.*?)"""[ \t]*$', re.MULTILINE | re.DOTALL)
-_COMMENTED_MAGIC = re.compile(
-    r"^# Commented out IPython magic.*\n# %%.*\n((?:#.*\n?)+)", re.MULTILINE
+_INLINE_PICTURE = re.compile(r"data:(image/[\w.+-]+);base64,([A-Za-z0-9+/=]+)")
+_PICTURE_TAG = re.compile(r"""<img\s[^<>]{0,500}?src=["']?([^"'\s<>]+)[^<>]{0,500}>""")
+_PICTURE_LINK = re.compile(r"(?<=\]\()<?([^()<>\n]{1,300})>?(?=\))")
+# The practice data are of no use in grading, and long.
+_PRACTICE = re.compile(
+    r"^(# (@title )?Self-checks|from bayescourse.checking import SelfCheck$"
+    r"|self_check = SelfCheck\(.*\)$).*",
+    re.MULTILINE,
 )
+_PASSED = re.compile(r"^✓ (\w+)(?: is right|: Correct)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -29,51 +42,106 @@ class Cell:
     is_code: bool
     source: str
     names: tuple[str, ...] = ()  # its nbgrader id and its cell id, where it has them
+    is_supplied: bool = False  # by repair
 
 
-def read_cells(content: bytes, filename: str) -> list[Cell]:
-    """Return the cells of a notebook or of a script exported from one."""
-    if len(content) > MAX_FILE_BYTES:
+@dataclass(frozen=True)
+class Picture:
+    kind: str  # such as image/png
+    base64: str
+
+
+@dataclass(frozen=True)
+class Saved:
+    cells: list[Cell]
+    pictures: dict[str, Picture]  # by the name that stands in their place in the text
+    passed: set[str]
+
+
+def normal(source: str) -> str:
+    return " ".join(source.split())
+
+
+def read(path: Path, filename: str, beside: Mapping[str, Path]) -> Saved:
+    """Read a notebook, or a script exported from one. Pictures may lie `beside` it."""
+    if path.stat().st_size > MAX_FILE_BYTES:
         raise UnreadableError(f"{filename} is larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
-    if not content.strip():
+    content = path.read_bytes()
+    if not (opening := content.lstrip()[:8]):
         raise UnreadableError(f"{filename} is empty.")
-    for opening, kind in _OTHER_FORMATS.items():
-        if content.lstrip()[:8].startswith(opening):
+    for sign, kind in _OTHER_FORMATS.items():
+        if opening.startswith(sign):
             raise UnreadableError(f"{filename} is {kind}, not a notebook.")
-    is_script = filename.lower().endswith(".py") and not content.lstrip().startswith(b"{")
-    found = (
-        _script(content.decode("utf-8-sig", "replace"))
-        if is_script
-        else _notebook(content, filename)
-    )
-    if len(found) > MAX_CELLS or sum(len(cell.source) for cell in found) > MAX_SOURCE_CHARACTERS:
+    if filename.lower().endswith(".py") and not opening.startswith(b"{"):
+        text = _tidy(content.decode("utf-8-sig", "replace"))
+        _check_size(filename, text.count("\n\n") // 10, [text])
+        raw = [{"cell_type": kind, "source": source} for kind, source in scripts.cells(text)]
+    else:
+        raw = _notebook(content, filename)
+    _check_size(filename, len(raw), [_text(cell, "source") for cell in raw])
+    pictures: dict[str, Picture] = {}
+    found = [_without_pictures(_cell(cell), cell, beside, pictures) for cell in raw]
+    outputs = (output for cell in raw for output in _list(cell, "outputs"))
+    passed = {name for output in outputs for name in _PASSED.findall(_text(output, "text"))}
+    return Saved([cell for cell in found if cell.source.strip()], pictures, passed)
+
+
+def _check_size(filename: str, count: int, sources: list[str]) -> None:
+    characters = sum(len(_INLINE_PICTURE.sub("", source)) for source in sources)
+    if count > MAX_CELLS or characters > MAX_SOURCE_CHARACTERS:
         raise UnreadableError(
             f"{filename} is past the limit of {MAX_CELLS:,} cells or "
             f"{MAX_SOURCE_CHARACTERS:,} characters of code and text."
         )
-    return found
 
 
-def _notebook(content: bytes, filename: str) -> list[Cell]:
+def _notebook(content: bytes, filename: str) -> list[Any]:
+    if sum(map(content.count, (b",", b"{", b"["))) > MAX_JSON_VALUES:
+        raise UnreadableError(
+            f"{filename} is past the limit of {MAX_JSON_VALUES:,} values. Clear its outputs."
+        )
     # nbformat would refuse metadata that has no bearing on the grade.
     try:
-        notebook = json.loads(content)
+        found = _field(json.loads(content), "cells")
     except (ValueError, RecursionError) as error:
         raise UnreadableError(
             f"{filename} is not a whole notebook. It may have been cut short ({error})."
         ) from error
-    found = _field(notebook, "cells")
     if not isinstance(found, list):
         raise UnreadableError(f"{filename} is not a notebook: it has no list of cells.")
-    return [_cell(cell) for cell in found]
+    return found
 
 
 def _cell(cell: Any) -> Cell:
-    source = _field(cell, "source") or ""
-    text = "".join(map(str, source)) if isinstance(source, list) else str(source)
     paths = (("metadata", "nbgrader", "grade_id"), ("id",), ("metadata", "id"))
     names = tuple(name for path in paths if isinstance(name := _field(cell, *path), str))
-    return Cell(_field(cell, "cell_type") == "code", _tidy(text), names)
+    source = _PRACTICE.sub("", _tidy(_text(cell, "source")))
+    return Cell(_field(cell, "cell_type") == "code", source, names)
+
+
+def _without_pictures(
+    cell: Cell, raw: Any, beside: Mapping[str, Path], pictures: dict[str, Picture]
+) -> Cell:
+    """Name each picture of a text cell by its content, so that a new picture is a new answer."""
+
+    def keep(kind: str, content: str) -> str:
+        name = f"picture-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
+        pictures[name] = Picture(kind, "".join(content.split()))
+        return name
+
+    def linked(link: re.Match[str]) -> str:
+        name = unquote(link[1].split(' "')[0]).removeprefix("./")
+        attached = _field(raw, "attachments", name.removeprefix("attachment:"))
+        if isinstance(attached, dict) and (kind := next(iter(attached), "")):
+            return keep(kind, _tidy(_text(attached, kind)))
+        if name in beside and (kind := mimetypes.guess_type(name)[0] or "").startswith("image/"):
+            return keep(kind, base64.b64encode(beside[name].read_bytes()).decode())
+        return link[0]
+
+    if cell.is_code:
+        return cell
+    text = _INLINE_PICTURE.sub(lambda found: keep(*found.groups()), cell.source)
+    return replace(cell, source=_PICTURE_LINK.sub(linked, _PICTURE_TAG.sub(r"![](\1)", text)))
 
 
 def _field(value: Any, *path: str) -> Any:
@@ -82,36 +150,14 @@ def _field(value: Any, *path: str) -> Any:
     return value
 
 
+def _list(value: Any, name: str) -> list[Any]:
+    return found if isinstance(found := _field(value, name), list) else []
+
+
+def _text(value: Any, name: str) -> str:
+    found = _field(value, name) or ""
+    return "".join(map(str, found)) if isinstance(found, list) else str(found)
+
+
 def _tidy(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\r\n", "\n")
-
-
-def _script(text: str) -> list[Cell]:
-    text = _COMMENTED_MAGIC.sub(lambda block: re.sub(r"(?m)^# ?", "", block[1]), _tidy(text))
-    found = []
-    for number, part in enumerate(_EXPORTED_TEXT.split(text)):
-        if number % 2:
-            found.append(Cell(False, part))
-        else:
-            found += [Cell(True, block) for block in _blocks(part)]
-    return found
-
-
-def _blocks(code: str) -> list[str]:
-    """Cut code at top-level lines after a blank one, so that one syntax error costs one block."""
-    blocks: list[str] = []
-    for piece in re.split(r"\n\n+(?=[^\s)\]}])", code.strip("\n")):
-        continues = re.match(r"(else|elif|except|finally)\b", piece)
-        if blocks and (continues or _is_unfinished(blocks[-1])):
-            blocks[-1] += "\n\n" + piece
-        elif piece.strip():
-            blocks.append(piece)
-    return blocks
-
-
-def _is_unfinished(code: str) -> bool:
-    try:
-        ast.parse(code)
-    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        return "unterminated triple-quoted" in str(error)
-    return False

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from autograder.course import Item
+from autograder.edition import Item
 from autograder.record.standings import Standing
 from autograder.report import pages
 

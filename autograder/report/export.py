@@ -1,17 +1,17 @@
 """Write the final grades and the feedback to return, or refuse and say what is in the way."""
 
-import zipfile
-from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from autograder.course import Assignment
+from autograder.course import SETTINGS_FILE, Assignment
 from autograder.errors import CourseError
 from autograder.files import write_atomically
 from autograder.record.deadlines import Deadline
-from autograder.record.standings import Standing
-from autograder.report import lms_sheet, overview, sheet
+from autograder.record.events import Exported
+from autograder.record.history import History
+from autograder.record.standings import Standing, rounded
+from autograder.report import lms_sheet, overview, returning, sheet
 from autograder.roster import tables
 
 
@@ -22,110 +22,163 @@ class Request:
     out_of: float | None = None
     missing_as_zero: bool = False
     partial: bool = False
+    overwrite: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Export:
-    grades: Path
-    feedback: Path
-    count: int
-    remarks: list[str]
+    path: Path
+    grades: dict[str, float]
+    obstacles: dict[str, str]  # what holds up the export, by student
+    left: dict[str, str] = field(default_factory=dict)  # cells that stay as they are
+    replaced: dict[str, str] = field(default_factory=dict)
+    column: str = ""
+    feedback: Path = Path()
+    remarks: list[str] = field(default_factory=list)
 
 
-def export(assignment: Assignment, request: Request) -> Export:
-    everyone = overview.write(assignment)
+def export(history: History, everyone: Sequence[Standing], request: Request) -> Export:
+    assignment, maximum = history.assignment, history.edition.maximum
     students = [one for one in everyone if one.status != "unmatched"]
-    if not any(one.receipt for one in students):
+    if not any(one.counted for one in students):
         raise CourseError(f"Nothing has been graded for {assignment.name} yet.")
-    maximum = sum(question.maximum for question in assignment.questions())
-    out_of = request.out_of or maximum
-    obstacles = _obstacles(assignment, everyone, request)
-    grades = {s.student: s.total * out_of / maximum for s in students if s.total is not None}
-    if request.missing_as_zero:
-        grades |= {one.student: 0 for one in students if one.status == "missing"}
+    out_of, held = request.out_of or maximum, obstacles(assignment, everyone)
+    grades = shares(everyone, held, request.missing_as_zero)
+    grades = {student: rounded(share * out_of) for student, share in grades.items()}
+    done = Export(assignment.exports / f"{assignment.name}-grades.csv", grades, held)
     if request.sheet is None:
-        path = assignment.exports / f"{assignment.name}-grades.csv"
         content = sheet.final_csv(students, grades, out_of).encode()
     else:
-        path = assignment.exports / f"filled-{request.sheet.name}"
-        content, unplaced = _fill(assignment, request, students, grades, out_of)
-        obstacles |= unplaced
-        grades = {student: grades[student] for student in grades if student not in unplaced}
-    problems = [f"{who}: {why}" for who, why in obstacles.items()]
-    if problems and not request.partial:
+        content = _fill(history, tables.read(request.sheet), request, students, done)
+    done.remarks = [f"{who}: {why}" for who, why in done.obstacles.items()]
+    if done.obstacles and not request.partial:
         advice = "Put these right, or add --partial to export the rest."
-        raise CourseError("\n  ".join([f"Nothing was exported. {advice}", *problems]))
-    write_atomically(path, content)
+        raise CourseError("\n  ".join([f"Nothing was exported. {advice}", *done.remarks]))
+    if done.column:
+        history.add(Exported(done.column, done.grades))
+    write_atomically(done.path, content)
     returned = [s for s in students if s.total is not None or s.status == "unreadable"]
-    remarks = [*problems, *_remarks(everyone, grades, obstacles)]
-    remarks += overview.cautions(assignment, everyone)
-    return Export(path, _zip_feedback(assignment, returned), len(grades), remarks)
+    done.feedback, by_hand = returning.pack(
+        assignment, [s for s in returned if s.student not in held]
+    )
+    done.remarks += [*_remarks(everyone, done), *overview.cautions(assignment, everyone)]
+    if by_hand:
+        done.remarks.append(
+            f"The LMS cannot take the feedback for {', '.join(by_hand)} from the zip, where it "
+            "lies in a folder of that name. Send it yourself."
+        )
+    return done
 
 
-def _obstacles(
-    assignment: Assignment, everyone: Sequence[Standing], request: Request
-) -> dict[str, str]:
-    found = {one.student: " ".join(one.faults) for one in everyone if one.faults}
-    found |= {one.student: one.result.cause for one in everyone if one.status == "waiting"}
-    strangers = Deadline.of(assignment).strangers([one.student for one in everyone])
-    # A mistyped extension would cost somebody else a penalty.
-    if strangers and any(one.penalty for one in everyone):
-        found |= dict.fromkeys(strangers, "Has a date in course.toml, but is no student's id.")
-    strays = [one.student for one in everyone if one.status == "unmatched"]
-    if strays and request.missing_as_zero:
+def obstacles(assignment: Assignment, everyone: Sequence[Standing]) -> dict[str, str]:
+    counting = [one for one in everyone if not one.is_excused]
+    found = {one.student: " ".join(one.faults) for one in counting if one.faults}
+    found |= {one.student: one.result.cause for one in counting if one.status == "waiting"}
+    if strangers := Deadline.of(assignment).strangers([one.student for one in everyone]):
+        why = (
+            f"Is late, and {SETTINGS_FILE} names {', '.join(strangers)}, which is no student's id."
+        )
+        found |= {one.student: why for one in counting if one.penalty}
+    return found
+
+
+def shares(
+    everyone: Sequence[Standing], held: dict[str, str], missing_as_zero: bool
+) -> dict[str, float]:
+    """Return each final grade as a share of the maximum."""
+    ready = [one for one in everyone if not (one.is_excused or one.student in held)]
+    found = {one.student: one.total / (one.maximum or 1) for one in ready if one.total is not None}
+    missing = [one.student for one in ready if one.status == "missing"]
+    if missing_as_zero and missing:
+        _check_nobody_is_hidden(everyone)
+        found |= dict.fromkeys(missing, 0)
+    return found
+
+
+def _check_nobody_is_hidden(everyone: Sequence[Standing]) -> None:
+    if strays := [one.student for one in everyone if one.status == "unmatched"]:
         raise CourseError(
             "A student who seems to be missing may have sent one of the unmatched files: "
             f"{', '.join(strays)}. Place or delete those before you use --missing-as-zero."
         )
-    return found
+    if groups := [one.student for one in everyone if one.may_be_a_groups]:
+        raise CourseError(
+            f"The files of {', '.join(groups)} came under another name, perhaps a group's, whose "
+            "other members would seem to be missing. Before you use --missing-as-zero, grade with "
+            "a roster that has a column Group, or the name that Canvas now uses."
+        )
 
 
 def _fill(
-    assignment: Assignment,
-    request: Request,
-    students: Sequence[Standing],
-    grades: Mapping[str, float],
-    out_of: float,
-) -> tuple[bytes, dict[str, str]]:
-    assert request.sheet is not None
-    table = tables.read(request.sheet)
-    column = lms_sheet.find_column(table, request.column, assignment.name)
-    stated = lms_sheet.stated_maximum(table, column)
-    if stated and stated != out_of and request.out_of is None:
+    history: History, table: tables.Table, request: Request, students: list[Standing], done: Export
+) -> bytes:
+    name = history.assignment.name
+    if any(sender.is_anonymous for sender in history.senders().values()):
         raise CourseError(
-            f"In {request.sheet} the column is out of {stated:g}, and {assignment.name} is out of "
-            f"{out_of:g}. Add --out-of {stated:g} to scale the grades, or change it in the LMS."
+            "These hand-ins are anonymous, so no sheet can be filled. Export without --sheet, or "
+            "grade the download again once Canvas shows the names. The marks follow the files."
+        )
+    column, is_guess = lms_sheet.find_column(table, request.column, name)
+    done.column = table.header.cell(column)
+    suffix = ".csv" if table.path.suffix.lower() == ".xlsx" else table.path.suffix
+    done.path = done.path.with_name(f"filled-{table.path.stem}{suffix}")
+    stated, out_of = (
+        lms_sheet.stated_maximum(table, column),
+        request.out_of or history.edition.maximum,
+    )
+    if stated and stated != out_of:
+        raise CourseError(
+            f"In {table.path} “{done.column}” is out of {stated:g}, and these grades are out of "
+            f"{out_of:g}. Add --out-of {stated:g} to scale them, or change it in the LMS."
         )
     rows, reasons = lms_sheet.place(
-        table, [s for s in students if s.receipt or s.student in grades]
+        table, [s for s in students if s.counted or s.student in done.grades]
     )
-    by_line = {row.line: grades[student] for student, row in rows.items() if student in grades}
-    unplaced = {student: why for student, why in reasons.items() if student in grades}
-    return lms_sheet.filled(table, column, by_line), unplaced
+    done.obstacles |= {who: why for who, why in reasons.items() if who in done.grades}
+    cells = {who: rows[who].cell(column) for who in done.grades if who in rows}
+    done.left = _not_ours(history, cells, done, request.overwrite)
+    if is_guess and done.left:
+        listed = ", ".join(f"{who} {text}" for who, text in list(done.left.items())[:10])
+        raise CourseError(
+            f"Nothing was exported. “{done.column}” seems to be the column of {name}, but has "
+            f"grades already: {listed}. Name the right column with --column."
+        )
+    replaced = {who: text for who, text in cells.items() if who not in done.left}
+    done.grades = {who: done.grades[who] for who in replaced}
+    done.replaced = {
+        who: text
+        for who, text in replaced.items()
+        if not lms_sheet.is_empty(text) and lms_sheet.as_number(text) != done.grades[who]
+    }
+    return lms_sheet.filled(table, column, {rows[who].line: x for who, x in done.grades.items()})
 
 
-def _remarks(
-    everyone: Sequence[Standing], grades: Mapping[str, float], obstacles: Mapping[str, str]
-) -> Iterator[str]:
-    for one in everyone:
-        if one.student in obstacles:
-            continue
-        if one.status == "unmatched" or one.student not in grades:
+def _not_ours(
+    history: History, cells: dict[str, str], done: Export, overwrite: bool
+) -> dict[str, str]:
+    """Find the cells that someone else has filled."""
+
+    def may_change(student: str, text: str) -> bool:
+        ours = {done.grades[student], *history.exported.get((done.column, student), ())}
+        is_free = lms_sheet.is_empty(text) or lms_sheet.as_number(text) in ours
+        return is_free or (overwrite and not lms_sheet.is_excused(text))
+
+    return {student: text for student, text in cells.items() if not may_change(student, text)}
+
+
+def _remarks(everyone: Sequence[Standing], done: Export) -> Iterator[str]:
+    for one in (one for one in everyone if one.student not in done.obstacles):
+        if text := done.left.get(one.student):
+            advice = "" if lms_sheet.is_excused(text) else " --overwrite would replace it."
+            grade = "" if one.total is None else f" The total here is {one.total:g}."
+            yield f"{one.student}: the sheet's {text} is kept.{grade}{advice}"
+        elif text := done.replaced.get(one.student):
+            yield f"{one.student}: the sheet's {text} is replaced by {done.grades[one.student]:g}."
+        elif one.status == "unmatched" or one.student not in done.grades:
             yield f"{one.student}: no grade ({one.status}). {' '.join(one.notes)}".strip()
         elif one.total and one.total > one.maximum:
             yield f"{one.student}: extra credit passes the maximum, which the LMS may not accept."
-        elif one.lateness.note and not one.lateness.days:
-            yield f"{one.student}: {one.lateness.note}"
-
-
-def _zip_feedback(assignment: Assignment, returned: Sequence[Standing]) -> Path:
-    """Name each page by the LMS's own prefix for its student, and never by a student's words."""
-    prefixes = {one.student: one.receipt.return_prefix for one in returned if one.receipt}
-    uses = Counter(prefix.casefold() for prefix in prefixes.values())
-    path = assignment.exports / f"{assignment.name}-feedback.zip"
-    partial = path.with_name(f".{path.name}.partial")
-    with zipfile.ZipFile(partial, "w", zipfile.ZIP_DEFLATED) as archive:
-        for student, prefix in prefixes.items():
-            start = prefix if prefix and uses[prefix.casefold()] == 1 else f"{student}/"
-            archive.write(assignment.feedback(student), f"{start}feedback-{assignment.name}.html")
-    return partial.replace(path)
+        elif one.counted and (
+            one.counted.sent.status or (one.lateness.note and not one.lateness.days)
+        ):
+            yield f"{one.student}: {one.counted.sent.status or one.lateness.note}"

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from autograder.course import Assignment
+from autograder.record.results import Result
 from autograder.record.standings import Standing
 from autograder.report import pages
 
@@ -19,12 +21,12 @@ class Picture:
     ticks: list[tuple[float, str]]
 
 
-def page(assignment: str, standing: Standing) -> str:
-    result = standing.result
+def page(assignment: Assignment, standing: Standing) -> str:
+    result = Result.load(assignment.result(standing.student)) or standing.result
     pictures = {mark.question: _picture(**mark.overlay) for mark in result.marks if mark.overlay}
     return pages.render(
         "feedback.html",
-        assignment=assignment,
+        assignment=assignment.name,
         result=result,
         maximum=sum(mark.maximum for mark in result.marks),
         pictures=pictures,

@@ -1,5 +1,7 @@
-"""Fill one column of the grade sheet that an LMS gave, and leave every other byte as it was."""
+"""Fill one column of the grade sheet that an LMS gave, and leave out the other assignments'."""
 
+import csv
+import io
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -11,39 +13,66 @@ from autograder.report.sheet import number
 from autograder.roster.identity import Identity, match, words
 from autograder.roster.tables import Row, Table
 
-_STATED_MAXIMUM = re.compile(r"(?:Total Pts|MaxPoints):\s*(\d+(?:[.,]\d+)?)")
+_NUMBER = r"\d+(?:[.,]\d+)?"
+_STATED_MAXIMUM = re.compile(rf"MaxPoints:\s*({_NUMBER})|\[[^\[\]\d]*({_NUMBER})[^\[\]]*\] *\|\d+$")
+_PERCENTAGE = re.compile(r"\((percentage|%)\)$|percentage\] *\|\d+$", re.IGNORECASE)
+# What an LMS adds to an assignment's title.
+_DECORATION = re.compile(
+    r"\(\d+\)$|\[.*\] *\|\d+$|Points Grade.*$|^Assignment:|\((Real|Percentage)\)$"
+)
+# Their importers refuse a sheet without these.
+_NEEDED = ("section", "integration id", "root account", "end of line indicator")
+_NO_GRADE = ("", "-", "needs grading", "in progress")
 
 
-def find_column(table: Table, wanted: str | None, assignment: str) -> int:
-    """Find the column whose heading is `wanted`, or is the only one to hold those words."""
+def find_column(table: Table, wanted: str | None, assignment: str) -> tuple[int, bool]:
+    """Find the column whose title is `wanted`, or else the only one to hold those words.
+
+    Also say whether that was a guess.
+    """
+    sheet = table.layout.worksheet
+    if sheet and sheet.grade is not None and not wanted:
+        return sheet.grade, False
     headings = {
         at: heading.strip()
         for at, heading in enumerate(table.header.cells)
         if at not in table.columns.values() and heading.strip()
     }
-    text = wanted or ("Grade" if "Moodle" in table.columns else assignment)
-    found = [at for at, heading in headings.items() if words(heading) == words(text)] or [
-        at for at, heading in headings.items() if _spaced(text) in _spaced(heading)
+    text = wanted or assignment
+    exact = [
+        at for at, h in headings.items() if words(text) in (words(h), words(_DECORATION.sub("", h)))
     ]
+    found = exact or [at for at, heading in headings.items() if _spaced(text) in _spaced(heading)]
     if len(found) != 1:
         listed = "".join(f"\n  {headings[at]}" for at in found or headings)
         raise CourseError(
             f"{table.path} has {len(found) or 'no'} columns that fit {text!r}. "
             f"Name one of these with --column:{listed}"
         )
-    return found[0]
+    return found[0], not (exact or wanted)
 
 
 def stated_maximum(table: Table, column: int) -> float | None:
     """Read what the LMS says that the column is out of, where it says."""
-    texts = _STATED_MAXIMUM.findall(table.header.cell(column))
-    named = table.columns.get("name")
-    texts += [r.cell(column) for r in table.rows if words(r.cell(named)) == ["points", "possible"]]
-    for at, heading in enumerate(table.header.cells):
-        if words(heading) == ["maximum", "grade"]:
-            texts += [row.cell(at) for row, _ in table.people()]
-    numbers = [text for text in texts if re.fullmatch(r"\d+([.,]\d+)?", text)]
-    return float(numbers[0].replace(",", ".")) if numbers else None
+    heading, sheet = table.header.cell(column), table.layout.worksheet
+    if _PERCENTAGE.search(heading):
+        return 100
+    texts = list(map("".join, _STATED_MAXIMUM.findall(heading)))
+    texts += [r.cell(column) for r in table.rows if ["points", "possible"] in map(words, r.cells)]
+    texts += [row.cell(sheet.maximum) for row, _ in table.people()[:1]] if sheet else []
+    return next((value for text in texts if (value := as_number(text)) is not None), None)
+
+
+def as_number(text: str) -> float | None:
+    return float(text.replace(",", ".")) if re.fullmatch(_NUMBER, text) else None
+
+
+def is_empty(text: str) -> bool:
+    return text.casefold() in _NO_GRADE
+
+
+def is_excused(text: str) -> bool:
+    return text.casefold() in ("ex", "excused", "exempt", "exempted")
 
 
 def place(table: Table, everyone: Sequence[Standing]) -> tuple[dict[str, Row], dict[str, str]]:
@@ -52,13 +81,14 @@ def place(table: Table, everyone: Sequence[Standing]) -> tuple[dict[str, Row], d
     people = [person for _, person in listed]
     rows, reasons, claims = {}, {}, defaultdict(list)
     for one, fits in zip(everyone, match(list(map(_identity, everyone)), people), strict=True):
-        if len(fits) == 1:
-            claims[fits[0]].append(one.student)
-        elif fits:
-            lines = " and ".join(str(listed[at][0].line) for at in fits)
+        if len(fits.exact) == 1:
+            claims[fits.exact[0]].append(one.student)
+        elif fits.exact:
+            lines = " and ".join(str(listed[at][0].line) for at in fits.exact)
             reasons[one.student] = f"Fits lines {lines} of the sheet."
         else:
-            reasons[one.student] = "Has no row in the sheet."
+            near = [f" Line {listed[at][0].line} has nearly that name." for at in fits.near]
+            reasons[one.student] = "".join(["Has no row in the sheet.", *near])
     for at, students in claims.items():
         row = listed[at][0]
         if len(students) == 1:
@@ -70,15 +100,32 @@ def place(table: Table, everyone: Sequence[Standing]) -> tuple[dict[str, Row], d
 
 
 def filled(table: Table, column: int, grades: Mapping[int, float]) -> bytes:
-    """Return the sheet with a grade in each of the given lines."""
-    point = _decimal_mark(table)
-    text = "".join(
-        _with_cell(row, column, number(grades[row.line]).replace(".", point), table.delimiter)
-        if row.line in grades
-        else row.text
-        for row in table.rows
+    """Return the sheet with a grade in each of the given lines.
+
+    An LMS would take another column's stale cells for changes, and erase newer grades with them.
+    """
+    kept, point, stream = _kept_columns(table, column), _decimal_mark(table), io.StringIO()
+    writer = csv.writer(
+        stream,
+        delimiter=table.delimiter,
+        quoting=csv.QUOTE_ALL if table.is_quoted else csv.QUOTE_MINIMAL,
     )
-    return table.byte_order_mark + text.encode(table.encoding)
+    for row in (row for row in table.rows if row.line >= table.header.line):
+        cells = dict(enumerate(row.cells))
+        if row.line in grades:
+            cells[column] = number(grades[row.line]).replace(".", point)
+        if any(values := [cells.get(at, "") for at in kept]):
+            writer.writerow(values)
+    return (table.byte_order_mark + stream.getvalue()).encode(table.encoding)
+
+
+def _kept_columns(table: Table, column: int) -> list[int]:
+    headings = [" ".join(words(heading)) for heading in table.header.cells]
+    needed = {at for at, heading in enumerate(headings) if heading in _NEEDED}
+    # Moodle skips a row whose grade has changed there since this time.
+    if (sheet := table.layout.worksheet) and sheet.graded is not None:
+        needed.add(sheet.graded)
+    return sorted({*table.layout.about_who, *needed, column})
 
 
 def _decimal_mark(table: Table) -> str:
@@ -89,22 +136,12 @@ def _decimal_mark(table: Table) -> str:
 
 
 def _identity(one: Standing) -> Identity:
-    """Put together all that is known, with the LMS's own number first."""
-    sender = one.receipt.sender if one.receipt else Identity(one.student)
+    """Go by the roster, and then by the account that sent the file if that is surely hers."""
+    sender = one.counted.sent.sender if one.counted else Identity(one.student)
     if one.person is None:
         return sender if sender.system else Identity(one.student)
-    return replace(one.person, ids=sender.ids | one.person.ids | sender.ids)
-
-
-def _with_cell(row: Row, column: int, value: str, delimiter: str) -> str:
-    body = row.text.rstrip("\r\n")
-    gap = re.escape(delimiter)
-    fields = re.findall(rf'( *"(?:[^"]|"")*"[^{gap}]*|[^{gap}]*){gap}', body + delimiter)
-    fields += [""] * (column + 1 - len(fields))
-    all_quoted = all(field.lstrip().startswith('"') for field in fields if field)
-    quoted = all_quoted or fields[column].lstrip().startswith('"') or delimiter in value
-    fields[column] = f'"{value}"' if quoted else value
-    return delimiter.join(fields) + row.text[len(body) :]
+    is_hers = not sender.is_group and not (one.counted and one.counted.by_hand)
+    return replace(one.person, ids=one.person.ids | (sender.ids if is_hers else {}))
 
 
 def _spaced(text: str) -> str:

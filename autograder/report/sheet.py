@@ -5,8 +5,8 @@ import io
 import re
 from collections.abc import Iterable, Mapping, Sequence
 
-from autograder.course import Item
-from autograder.record.standings import Standing
+from autograder.edition import Item
+from autograder.record.standings import Standing, rounded
 
 
 def grades_csv(everyone: Sequence[Standing], questions: Sequence[Item]) -> str:
@@ -25,19 +25,19 @@ def grades_csv(everyone: Sequence[Standing], questions: Sequence[Item]) -> str:
         ]
         for one in everyone
     )
-    return _csv(header, rows)
+    return as_csv(header, rows)
 
 
 def final_csv(everyone: Sequence[Standing], grades: Mapping[str, float], out_of: float) -> str:
     rows = ([s.student, s.name, s.status, grades.get(s.student), out_of] for s in everyone)
-    return _csv(["student", "name", "status", "grade", "out_of"], rows)
+    return as_csv(["student", "name", "status", "grade", "out_of"], rows)
 
 
 def number(value: float) -> str:
-    return f"{value:.2f}".rstrip("0").rstrip(".")
+    return f"{rounded(value):.2f}".rstrip("0").rstrip(".")
 
 
-def _csv(header: list[str], rows: Iterable[Sequence[object]]) -> str:
+def as_csv(header: list[str], rows: Iterable[Sequence[object]]) -> str:
     stream = io.StringIO()
     csv.writer(stream).writerows([header, *(map(_cell, row) for row in rows)])
     return stream.getvalue()

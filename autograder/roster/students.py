@@ -1,11 +1,11 @@
-"""Give each sender of files a student id in the course."""
+"""Give each sender of files a student id in the course, or several if it is a group."""
 
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from autograder.roster.identity import Identity, match
+from autograder.roster.identity import Fits, Identity, match, spelling
 
 _MAX_ID_BYTES = 120
 
@@ -18,6 +18,16 @@ class Expected:
     questions: Sequence[str] = ()
     roster: Sequence[Identity] = ()
     known: Mapping[str, Identity] = field(default_factory=dict)  # earlier senders, by student
+    accept_suggestions: bool = False
+
+
+@dataclass(frozen=True)
+class Owners:
+    """Whose a sender's files are."""
+
+    students: tuple[str, ...] = ()
+    why_not: str = ""
+    is_group: bool = False
 
 
 def student_id(label: str) -> str:
@@ -26,27 +36,32 @@ def student_id(label: str) -> str:
     return plain.encode()[:_MAX_ID_BYTES].decode(errors="ignore").strip(" .") or "_"
 
 
-def identify(senders: Sequence[Identity], expected: Expected) -> list[tuple[str, str]]:
-    """Give each sender a student id, or else the reason why they have none."""
-    earlier = {(s.system, s.label): student for student, s in expected.known.items() if s.system}
+def identify(senders: Sequence[Identity], expected: Expected) -> list[Owners]:
+    earlier = {s.account: who for who, s in expected.known.items() if s.system and not s.is_group}
     found = (_on_roster if expected.roster else _without_roster)(senders, expected)
-    found = [
-        (earlier[key], "") if (key := (sender.system, sender.label)) in earlier else verdict
-        for sender, verdict in zip(senders, found, strict=True)
-    ]
     # Two accounts in an LMS are two people, even if the roster has only one of that name.
     accounts = defaultdict(set)
-    for (_, label), student in earlier.items():
-        accounts[student].add(label)
-    for sender, (student, _) in zip(senders, found, strict=True):
-        if sender.system and student:
-            accounts[student].add(sender.label)
-    return [
-        ("", f"Another account also fits {student}.")
-        if len(accounts[student]) > 1 and s.system and (s.system, s.label) not in earlier
-        else (student, why)
-        for s, (student, why) in zip(senders, found, strict=True)
-    ]
+    for account, student in earlier.items():
+        accounts[account[0], student].add(account)
+    names = defaultdict(set)
+    for sender, owners in zip(senders, found, strict=True):
+        names[sender.account].add(sender.label)
+        if sender.system and not owners.is_group and sender.account not in earlier:
+            accounts[sender.system, "".join(owners.students)].add(sender.account)
+
+    def settled(sender: Identity, owners: Owners) -> Owners:
+        if owners.is_group or not sender.system:
+            return owners
+        if student := earlier.get(sender.account):
+            # Moodle numbers groups and people apart, so one number can mean two senders.
+            is_shared = sender.system == "Moodle" and len(names[sender.account]) > 1
+            if not is_shared or sender.label == expected.known[student].label:
+                return Owners((student,))
+        if owners.students and len(accounts[sender.system, owners.students[0]]) > 1:
+            return Owners(why_not=f"Another account also fits {owners.students[0]}.")
+        return owners
+
+    return list(map(settled, senders, found))
 
 
 def enrolled(roster: Sequence[Identity], known: Mapping[str, Identity]) -> dict[str, Identity]:
@@ -55,48 +70,61 @@ def enrolled(roster: Sequence[Identity], known: Mapping[str, Identity]) -> dict[
     others = {student: known[student] for student in sorted(known.keys() - set(ids))}
     claims = defaultdict(list)
     for student, fits in zip(others, match(list(others.values()), roster), strict=True):
-        if len(fits) == 1 and ids[fits[0]] not in known:
-            claims[fits[0]].append(student)
+        if len(fits.exact) == 1 and ids[fits.exact[0]] not in known:
+            claims[fits.exact[0]].append(student)
     return {
         claims[at][0] if len(claims[at]) == 1 else ids[at]: person
         for at, person in enumerate(roster)
     }
 
 
-def _on_roster(senders: Sequence[Identity], expected: Expected) -> list[tuple[str, str]]:
+def _on_roster(senders: Sequence[Identity], expected: Expected) -> list[Owners]:
     people = enrolled(expected.roster, expected.known)
-    ids = list(people)
+    ids, members = list(people), defaultdict(list)
+    for student, person in people.items():
+        for group in set(map(spelling, person.groups)):
+            members[group].append(student)
     assignment = re.compile(rf"(?<![^\W_]){re.escape(expected.assignment)}(?![^\W_])", re.I)
     bare = [
         s if s.system or s.label in people else replace(s, label=assignment.sub("", s.label))
         for s in senders
     ]
-    found = []
-    for sender, fits in zip(senders, match(bare, list(people.values())), strict=True):
-        if not sender.system and sender.label in people:
-            found.append((sender.label, ""))
-        elif len(fits) == 1:
-            found.append((ids[fits[0]], ""))
-        elif fits:
-            found.append(("", f"It fits {' and '.join(ids[at] for at in fits)} on the roster."))
-        else:
-            found.append(("", "It fits nobody on the roster."))
-    return found
+
+    def owners(sender: Identity, fits: Fits) -> Owners:
+        exact, near = ([ids[at] for at in found] for found in (fits.exact, fits.near))
+        if sender.is_anonymous or (not sender.system and sender.label in people):
+            return Owners((student_id(sender.label),))
+        group = members.get(spelling(sender.name or sender.label))
+        # Canvas names a group's file after the group, with the id of one member.
+        if group and (set(exact) <= set(group) if sender.system == "Canvas" else not exact):
+            return Owners(tuple(group), is_group=True)
+        if len(exact) == 1:
+            return Owners((exact[0],))
+        if exact:
+            return Owners(why_not=f"It fits {' and '.join(exact)} on the roster.")
+        if len(near) == 1 and expected.accept_suggestions:
+            return Owners((near[0],))
+        if near:
+            listed = " or ".join(f"{who} ({people[who].name})" for who in near)
+            return Owners(why_not=f"The name is not quite any on the roster. It may be {listed}.")
+        return Owners(why_not="It fits nobody on the roster.")
+
+    return list(map(owners, senders, match(bare, list(people.values()))))
 
 
-def _without_roster(senders: Sequence[Identity], expected: Expected) -> list[tuple[str, str]]:
-    system = max(sender.system for sender in senders)
+def _without_roster(senders: Sequence[Identity], expected: Expected) -> list[Owners]:
+    system = max((sender.system for sender in senders), default="")
     taken = {student.casefold(): sender.label for student, sender in expected.known.items()}
     found = []
     for sender in senders:
         student = student_id(sender.label)
         if sender.system != system:
-            found.append(("", f"Its name is not one that {system} gives."))
+            found.append(Owners(why_not=f"Its name is not one that {system} gives."))
             continue
         # Two labels can make one folder name, all the more on a disk that ignores case.
         while sender.label not in expected.known and (
             taken.setdefault(student.casefold(), sender.label) != sender.label
         ):
             student += "~"
-        found.append((student, ""))
+        found.append(Owners((student,)))
     return found

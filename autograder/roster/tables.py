@@ -1,35 +1,28 @@
-"""Read a list of students from a CSV file: a roster, or an LMS's grade sheet."""
+"""Read a list of students from a CSV file or a workbook: a roster, or an LMS's grade sheet."""
 
+import contextlib
 import csv
 import io
+import itertools
 import re
+import warnings
+import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from autograder.errors import CourseError
+from autograder.roster import columns as layouts
 from autograder.roster.identity import NUMBERED_SYSTEMS, Identity, words
 
-# Headings, without case, spaces or punctuation. Of two in one table the earlier here counts.
-_HEADINGS = {
-    "username": "username sisloginid loginid login netid user",
-    "number": "studentid studentnumber studentno sisuserid orgdefinedid idnumber id userid",
-    "email": "email emailaddress studentemail mail",
-    "name": "fullname name studentname student",
-    "first": "firstname givenname forename first",
-    "last": "lastname surname familyname last",
-    "Canvas": "canvasid canvasuserid",
-    "Moodle": "identifier",
-    "lms": "lmsid",
-}
 _MAX_TITLE_ROWS = 20
+_MAX_WORKBOOK_BYTES = 200 * 2**20
 _NOT_NAMES = {"", "points possible", "total", "average", "mean"}
 
 
 @dataclass(frozen=True)
 class Row:
     cells: list[str]
-    text: str  # exactly as in the file
     line: int
 
     def cell(self, column: int | None) -> str:
@@ -40,11 +33,16 @@ class Row:
 class Table:
     path: Path
     encoding: str
-    byte_order_mark: bytes
+    byte_order_mark: str
     delimiter: str
+    is_quoted: bool  # in every cell
     rows: list[Row]
     header: Row
-    columns: dict[str, int]  # those that say who a row is about
+    layout: layouts.Layout
+
+    @property
+    def columns(self) -> dict[str, int]:
+        return self.layout.identity
 
     def people(self) -> list[tuple[Row, Identity]]:
         body = (row for row in self.rows if row.line > self.header.line)
@@ -60,12 +58,15 @@ class Table:
             name = f"{parts} {name}".strip()
         ids = {kind: self._id(kind, text, row) for kind, text in values.items()}
         ids |= dict.fromkeys(NUMBERED_SYSTEMS, number) if (number := ids.pop("lms", "")) else {}
-        is_test_student = "Canvas" in ids and name == "Student, Test"
+        is_test_student = "Canvas" in ids and name in ("Student, Test", "Test Student")
         if is_test_student or (not ids and name.lower() in _NOT_NAMES):
             return None
         email = ids.get("email", "").partition("@")[0]
-        numbered = "_".join([name, *[ids[s] for s in NUMBERED_SYSTEMS if s in ids][:1]])
-        return Identity(ids.get("username") or ids.get("number") or email or numbered, name, ids)
+        stand_in = values.get("Moodle", "").rstrip("0123456789 ")
+        numbered = "_".join([name or stand_in, *[ids[s] for s in NUMBERED_SYSTEMS if s in ids][:1]])
+        label = ids.get("username") or ids.get("number") or email or numbered
+        groups = list(filter(None, map(row.cell, self.layout.groups)))
+        return Identity(label, name, ids, groups=groups, stand_in=stand_in)
 
     def _id(self, kind: str, text: str, row: Row) -> str:
         if re.fullmatch(r"\d[.,]\d+E\+\d+", text):
@@ -79,26 +80,50 @@ class Table:
         return re.sub(r"^\D+(?=\d+$)", "", text) if kind == "Moodle" else text
 
 
+def as_csv(path: Path) -> bytes:
+    """Return a CSV file as it is, and a workbook's first list of students as one."""
+    content = path.read_bytes()
+    if content.startswith(b"\xd0\xcf\x11\xe0"):
+        raise CourseError(f"{path} is an old or locked workbook. Save it as .xlsx or CSV.")
+    if not content.startswith(b"PK\x03\x04"):
+        return content
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > _MAX_WORKBOOK_BYTES:
+                raise CourseError(f"{path} is past the limit of {_MAX_WORKBOOK_BYTES >> 20} MB.")
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(io.BytesIO(content), data_only=True)
+    except (KeyError, ValueError, OSError, SyntaxError, zipfile.BadZipFile) as error:
+        raise CourseError(f"{path} cannot be read as a workbook. Save it as CSV.") from error
+    texts = []
+    for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
+        csv.writer(stream := io.StringIO()).writerows(sheet.values)
+        texts.append(stream.getvalue())
+    return next((text for text in texts if _header(text)), "").encode()
+
+
 def read(path: Path) -> Table:
     from bs4 import UnicodeDammit
 
-    content = path.read_bytes()
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        raise CourseError(f"{path} is a workbook. Save it as CSV, and give that file.")
+    content = as_csv(path)
     decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
     text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    _, delimiter, header = max(_headers(text), key=lambda found: found[0], default=(0, "", None))
-    if header is None or not (columns := _columns(header)).keys() - {"first"}:
+    if (found := _header(text)) is None:
         raise CourseError(
             f"{path} has no heading that says who a row is about. It needs a column called "
             "Username, Student ID, Email or Name."
         )
+    delimiter, header = found
     try:
         rows = list(_rows(text, delimiter))
     except csv.Error as error:
         raise CourseError(f"{path} is not a whole CSV file: {error}.") from error
-    mark = content.removesuffix(text.encode(encoding, "replace"))
-    return Table(path, encoding, b"" if mark == content else mark, delimiter, rows, header, columns)
+    layout = layouts.find(header.cells, [row.cells for row in rows if row.line > header.line])
+    is_quoted = delimiter.join(f'"{cell}"' for cell in header.cells) in text
+    mark = "\ufeff" * content.startswith("\ufeff".encode(encoding, "replace"))
+    return Table(path, encoding, mark, delimiter, is_quoted, rows, header, layout)
 
 
 def roster(path: Path) -> list[Identity]:
@@ -106,25 +131,29 @@ def roster(path: Path) -> list[Identity]:
     people: dict[str, tuple[Row, Identity]] = {}
     for row, person in read(path).people():
         first, same = people.setdefault(person.label.casefold(), (row, person))
-        if first is not row and (same != person or not person.ids):
+        if first is not row and (replace(same, groups=person.groups) != person or not person.ids):
             raise CourseError(
                 f"Lines {first.line} and {row.line} of {path} are both {person.label}. "
                 "Give each student a username or a student id of their own."
             )
+        same.groups.extend(set(person.groups) - set(same.groups))
     if not people:
         raise CourseError(f"{path} lists no students.")
     return [person for _, person in people.values()]
 
 
-def _headers(text: str) -> Iterator[tuple[tuple[int, int], str, Row]]:
-    """Yield each early row under each separator, ranked by how many known headings it has."""
-    lines = text.splitlines()[:_MAX_TITLE_ROWS]
+def _header(text: str) -> tuple[str, Row] | None:
+    """Find the separator and the early row under which most columns say who a row is about."""
+    found = []
     for delimiter in ",;\t|":
-        try:
-            for row, _ in zip(_rows(text, delimiter), lines, strict=False):
-                yield (len(_columns(row)), -row.line), delimiter, row
-        except csv.Error:
-            continue
+        early: list[Row] = []
+        with contextlib.suppress(csv.Error):
+            early.extend(itertools.islice(_rows(text, delimiter), 2 * _MAX_TITLE_ROWS))
+        for at, row in enumerate(early[:_MAX_TITLE_ROWS]):
+            kinds = layouts.find(row.cells, [later.cells for later in early[at + 1 :]]).identity
+            if kinds.keys() - {"first"}:
+                found.append(((len(kinds), -row.line), delimiter, row))
+    return max(found, key=lambda candidate: candidate[0])[1:] if found else None
 
 
 def _rows(text: str, delimiter: str) -> Iterator[Row]:
@@ -134,18 +163,5 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
         raw = "".join(lines[start : reader.line_num])
         if reader.line_num > start + 1 and raw.count('"') % 2:
             raise csv.Error(f"a quotation mark in line {start + 1} is never closed")
-        yield Row(cells, raw, start + 1)
+        yield Row(cells, start + 1)
         start = reader.line_num
-
-
-def _columns(row: Row) -> dict[str, int]:
-    headings = ["".join(words(cell)) for cell in row.cells]
-    # In Canvas's sheet "ID" is Canvas's own number. Its other headings give it away.
-    is_canvas = any(re.search(r"^SIS | \(\d+\)$", " ".join(cell.split())) for cell in row.cells)
-    if is_canvas and {"student", "id"} <= set(headings):
-        headings[headings.index("id")] = "canvasid"
-    found = {
-        kind: [headings.index(heading) for heading in known.split() if heading in headings]
-        for kind, known in _HEADINGS.items()
-    }
-    return {kind: places[0] for kind, places in found.items() if places}

@@ -1,4 +1,4 @@
-"""The confined process: it runs cells, then answers the judge's requests."""
+"""The confined process: it runs cells, and answers the judge's requests."""
 
 import io
 import os
@@ -8,7 +8,6 @@ import tempfile
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
 
 from autograder.run import confinement
 from autograder.run.limits import Limits
@@ -27,29 +26,42 @@ class Setting:
     fills_cache: bool = False  # only ever for the model answer
 
 
-def serve(connection: Connection, folder: Path, setting: Setting) -> None:
+def serve(
+    connection: Connection, folder: Path, start_in: Path, spare: list[str], setting: Setting
+) -> None:
+    from autograder.run import messages
     from autograder.run.notebook import Notebook
-    from bayescourse.checking import plain
-
-    def send(message: dict[str, Any]) -> None:
-        connection.send_bytes(plain.dumps(message))
 
     try:
         _enter(connection, folder, setting)
+        os.chdir(start_in)
+        _act_as_a_kernel()
+        notebook = Notebook(connection, spare)
     except Exception as error:
-        send({"failed": repr(error)})
+        messages.send(connection, messages.Ready(repr(error)))
         raise
-    notebook = Notebook()
-    send({"ready": True})
-    while True:
-        message = plain.loads(connection.recv_bytes())
-        if "cell" in message:
-            outputs = notebook.run(message["cell"], message["skip"], lambda at: send({"at": at}))
-            send({"outputs": outputs})
-        elif "versions" in message:
-            send({"count": len(notebook.versions(message["versions"]))})
-        else:
-            send(notebook.answer(message["request"], message["question"], message["version"]))
+    messages.send(connection, messages.Ready())
+    while isinstance(message := messages.receive(connection), messages.RunCell):
+        messages.send(connection, messages.Done(notebook.run(message.source, message.skip)))
+    notebook.finish()
+    messages.send(connection, messages.Done([]))
+
+
+def _act_as_a_kernel() -> None:
+    from autograder.run.notebook import shell
+
+    # Where IPython puts her folder: after the standard library, and before other packages.
+    packages = [at for at, entry in enumerate(sys.path) if entry.endswith("-packages")]
+    sys.path.insert(min(packages, default=0), "")
+    sys.modules["__main__"] = shell().user_module
+    kill = os.kill
+
+    def kill_another(pid: int, signal: int) -> None:
+        # Colab users restart their runtime this way, and it would look like a kill from outside.
+        if pid != os.getpid():
+            kill(pid, signal)
+
+    os.kill = kill_another  # type: ignore[assignment]
 
 
 def _enter(connection: Connection, folder: Path, setting: Setting) -> None:

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 MEGABYTE = 2**20
-# How many states of the notebook one answer may be judged in.
-MAX_VERSIONS = 3
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,11 @@ import matplotlib
 
 matplotlib.use("agg")
 
+# NumPyro goes first: ArviZ would import it lazily, which leaves some of its parts unreachable.
 for module in (
-    *("arviz", "matplotlib.pyplot", "matplotlib.backends.backend_agg", "numpyro.infer"),
-    *("pandas", "scipy.stats", "bayescourse.bayes_factors", "bayescourse.data"),
-    *("bayescourse.plots", "autograder.cli", "autograder.run.child", "autograder.run.notebook"),
+    *("numpyro", "arviz", "matplotlib.pyplot", "matplotlib.backends.backend_agg", "pandas"),
+    *("scipy.stats", "bayescourse.bayes_factors", "bayescourse.data", "bayescourse.plots"),
+    *("autograder.cli", "autograder.run.child", "autograder.run.notebook"),
 ):
     importlib.import_module(module)
 

@@ -3,7 +3,6 @@
 import contextlib
 import os
 import threading
-import time
 from pathlib import Path
 
 import psutil
@@ -17,9 +16,10 @@ class Watch:
     def __init__(self, pid: int, folder: Path, limits: Limits, allowance: float) -> None:
         """`allowance` is what is left of the notebook's total time."""
         self.cause: str | None = None
+        self.was_held_up = False  # by someone who stopped the process
         self.spent = 0.0
         self._process, self._folder, self._limits = psutil.Process(pid), folder, limits
-        self._allowance, self._began = allowance, time.monotonic()
+        self._allowance, self._idle, self._busy = allowance, 0.0, 0.0
         self._step_began = 0.0
         self._stopped = threading.Event()
         self._thread = threading.Thread(target=self._watch, daemon=True)
@@ -38,16 +38,27 @@ class Watch:
     def _watch(self) -> None:
         with contextlib.suppress(psutil.Error):
             while not self._stopped.wait(_INTERVAL_SECONDS):
+                status = self._count_idle_time()
                 if cause := self._excess():
-                    self.cause = cause
+                    self.cause, self.was_held_up = cause, status == psutil.STATUS_STOPPED
                     self._kill()
                     return
 
-    def _clock(self) -> float:
-        """Processor time, which a busy machine does not stretch, or a share of clock time."""
+    def _count_idle_time(self) -> str:
+        """Count our own ticks, which stand still while the grader or the machine is suspended."""
+        status, busy = self._process.status(), self._processor_seconds()
+        if busy == self._busy and status in (psutil.STATUS_SLEEPING, psutil.STATUS_STOPPED):
+            self._idle += _INTERVAL_SECONDS
+        self._busy = busy
+        return status
+
+    def _processor_seconds(self) -> float:
         times = self._process.cpu_times()
-        waited = (time.monotonic() - self._began) / self._limits.clock_factor
-        self.spent = max(times.user + times.system, waited)
+        return times.user + times.system
+
+    def _clock(self) -> float:
+        """Processor time, which a busy machine does not stretch, and a share of time asleep."""
+        self.spent = self._processor_seconds() + self._idle / self._limits.clock_factor
         return self.spent
 
     def _excess(self) -> str | None:

@@ -8,7 +8,7 @@ import numpy as np
 
 from autograder import keys
 from autograder.course import Assignment
-from autograder.prepare import new_course, references
+from autograder.prepare import new_course, references, release
 from autograder.prepare.references.rubrics import trial, verdict_on
 from bayescourse.checking.rubric import Rubric
 from benchmarks.fairness import simulated
@@ -39,9 +39,12 @@ def main() -> None:
 
 
 def _report(assignment: Assignment, seeds: int) -> None:
-    rubrics = references.obtain(assignment, lambda _: None).hidden
+    rubrics = references.as_rubrics(
+        references.hidden(assignment, lambda _: None), release.edition(assignment)
+    )
     answer = ModelAnswer(assignment)
-    for question, rubric in zip(keys.load(assignment.key), rubrics, strict=True):
+    questions = {question.name: question for question in keys.load(assignment.key)}
+    for question, rubric in ((questions[rubric.name], rubric) for rubric in rubrics):
         if rubric.kind != "value":
             row = [assignment.name, f"`{rubric.name}`", *_row(question, rubric, answer, seeds)]
             print(f"| {' | '.join(row)} |", flush=True)

@@ -72,6 +72,50 @@ def sheet(system, students=CLASS, grades=None, title="t1", maximum=15):
     return "\r\n".join([head, *rows, ""]).encode(encoding)
 
 
+# Moodle's worksheet: its headings, its word for a participant, and 21:15 on 5 February 2030.
+WORKSHEETS = {
+    "en": (
+        "Identifier,Full name,Email address,Status,Group,Grade,Maximum Grade,Grade can be changed,"
+        "Last modified (submission),Last modified (grade),Feedback comments",
+        "Participant ",
+        "Tuesday, 5 February 2030, 9:15 PM",
+    ),
+    "de": (
+        "ID,Vollständiger Name,E-Mail-Adresse,Status,Gruppe,Bewertung,Bestwertung,Änderbar,"
+        "Zuletzt geändert (Abgabe),Zuletzt geändert (Bewertung),Feedback als Kommentar",
+        "Teilnehmer/in",
+        "Dienstag, 5. Februar 2030, 21:15",
+    ),
+    "fr": (
+        "Identifiant,Nom complet,Adresse de courriel,Statut,Groupe,Note,Note maximale,Modifiable,"
+        "Dernière modification (travail remis),Dernière modification (note),Commentaires",
+        "Participant",
+        "mardi 5 février 2030, 21:15",
+    ),
+    "pt": (
+        "Identificador,Nome completo,E-mail,Estado,Grupo,Avaliação,Nota máxima,Alterável,"
+        "Última modificação (envio),Última modificação (nota),Comentários",
+        "Participante",
+        "terça-feira, 5 de fevereiro de 2030 às 21:15",
+    ),
+    "ja": (
+        "ID,姓名,メールアドレス,状態,組,評点,最大評点,変更可,提出日時,評定日時,コメント",
+        "参加者",
+        "2030年 02月 5日(火曜日) 21:15",
+    ),
+}
+
+
+def worksheet(language, students=CLASS, late=(), groups=None, maximum="15,00", status="x"):
+    head, word, time = WORKSHEETS[language]
+    rows = [
+        f'{word}{s.number + 3000},"{s.first} {s.last}",{s.username}@example.edu,{status},'
+        f'{(groups or {}).get(s.username, "")},,"{maximum}",y,"{time if s.username in late else "-"}",-,'
+        for s in students
+    ]
+    return "\n".join([head, *rows, ""])
+
+
 def zipped(files):
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
@@ -95,9 +139,9 @@ def write(path, files):
 RIGHT, NO_PRIOR = "(k + 1) / (n + 2)", "k / n"  # worth 4 points and 1
 
 
-def notebook(course, formula=RIGHT, why="The prior pulls it in.", more=""):
-    """Answer t1's first and last questions, which is quick to grade."""
-    content = json.loads(course.assignment("t1").release.read_bytes())
+def notebook(course, formula=RIGHT, why="The prior pulls it in.", more="", name="t1"):
+    """Answer mean_rate and why, which is quick to grade."""
+    content = json.loads(course.assignment(name).release.read_bytes())
     answers = {
         "mean_rate-answer": f"def mean_rate(k, n):\n    return {formula}\n{more}",
         "why": why,

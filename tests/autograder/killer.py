@@ -12,13 +12,11 @@ import sys
 from multiprocessing import forkserver
 from pathlib import Path
 
-import sqlalchemy
-
 from autograder.cli import main
 from autograder.run import sandbox
 
-# A moment is the n-th time that a file is opened or replaced, or that the gradebook commits.
-MOMENTS = {"open": 120, "os.rename": 8, "commit": 30}
+# A moment is the n-th time that a file is opened or replaced, or the gradebook opened.
+MOMENTS = {"open": 250, "os.rename": 16, "sqlite3.connect": 5}
 
 
 def run_until(kind, count, words):
@@ -29,7 +27,6 @@ def run_until(kind, count, words):
 
     if (pid := os.fork()) == 0:
         sys.addaudithook(note)
-        sqlalchemy.event.listen(sqlalchemy.Engine, "commit", lambda _: note("commit"))
         main(words, standalone_mode=False)
         os._exit(0)
     return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
@@ -39,7 +36,7 @@ if __name__ == "__main__":
     start, download, seed = sys.argv[1:]
     sandbox.start_server()
     forkserver.ForkServer.ensure_running = lambda self: None
-    for module in ("console", "judge", "record.gradebook", "prepare.release"):
+    for module in ("console", "grader", "pipeline"):
         importlib.import_module(f"autograder.{module}")
     chance, kills, rounds = random.Random(seed), 0, 0
     while kills < 20:

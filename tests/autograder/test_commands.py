@@ -20,6 +20,7 @@ def autograder(*arguments):
     return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
+@pytest.mark.slow
 def test_the_demo_grades_its_class(tmp_path):
     command = [Path(sys.executable).with_name("autograder"), "demo"]
     done = subprocess.run(
@@ -49,6 +50,7 @@ def test_the_demo_grades_its_class(tmp_path):
         assert gradebook.find_submission("a1", "jeffreys-prior").score == 70.5
 
 
+@pytest.mark.slow
 def test_a_sixth_assignment_by_the_guide(fresh_course, tmp_path, monkeypatch):
     guide = GUIDE.read_text()
     (tmp_path / "a6").mkdir()
@@ -68,6 +70,7 @@ def test_a_sixth_assignment_by_the_guide(fresh_course, tmp_path, monkeypatch):
     assert "bursts" not in released
 
 
+@pytest.mark.slow
 def test_verify_notices_a_leak_and_a_wrong_alternative(fresh_course):
     assignment = fresh_course.assignment("t1")
     source = json.loads(assignment.source.read_bytes())
@@ -78,10 +81,11 @@ def test_verify_notices_a_leak_and_a_wrong_alternative(fresh_course):
     assignment.key.write_text(key)
     done = autograder("verify", "t1", "--course", fresh_course.root)
     assert done.exit_code == 1
-    assert re.search("FAIL.*the solution of rate_model", done.output)
+    assert re.search("FAIL.*the answer to rate_model", done.output)
     assert re.search("FAIL.*right answer max", done.output)
 
 
+@pytest.mark.slow
 def test_nothing_is_graded_while_the_key_fails_the_model_answer(fresh_course):
     assignment = fresh_course.assignment("t1")
     assignment.key.write_text(assignment.key.read_text().replace("(n + 2)", "(n + 3)"))

@@ -12,6 +12,8 @@ from click.testing import CliRunner
 from autograder.cli import main
 from autograder.course import Course
 from autograder.marking import formgrader
+from autograder.report import lms_sheet
+from autograder.roster import tables
 from tests.autograder.desk import Desk
 from tests.autograder.downloads import (
     ADA,
@@ -50,8 +52,9 @@ def messy_class(system, course):
 
 def add_t1(tiny_course):
     """Take over the references and compiled code too, which are slow to make."""
-    for folder in ("source", "keys", "references", ".cache"):
+    for folder in ("source", "keys", "references", ".cache", "history"):
         shutil.copytree(tiny_course.root / folder, Path("course", folder), dirs_exist_ok=True)
+    shutil.copytree(tiny_course.root / "originals", "course/originals")
     shutil.copy(tiny_course.root / "course.toml", "course")
 
 
@@ -61,7 +64,7 @@ def mark_everything(assignment, *_):
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
-def test_from_init_to_the_filled_sheet(system, tiny_course, tmp_path, monkeypatch):
+def test_from_init_to_the_filled_sheet(system, tiny_course, tmp_path, monkeypatch, cheaply):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(formgrader, "serve", mark_everything)
     write(tmp_path / "submissions.zip", messy_class(system, tiny_course))
@@ -72,6 +75,9 @@ def test_from_init_to_the_filled_sheet(system, tiny_course, tmp_path, monkeypatc
             Desk(Course.open(Path("course"))).set(block)
             continue
         for words in map(shlex.split, block.splitlines()):
+            if words[1] == "export" and system == "Canvas":
+                assert "cvance: It is late" in CliRunner().invoke(main, words[1:]).output
+                Desk(Course.open(Path("course"))).set("handed_in.cvance = 2030-02-05 09:00:00")
             result = CliRunner().invoke(main, words[1:], catch_exceptions=False)
             assert result.exit_code == 0, result.output
             if words[1] == "init":
@@ -79,17 +85,19 @@ def test_from_init_to_the_filled_sheet(system, tiny_course, tmp_path, monkeypatc
     assert all(Path(path).exists() for path in re.findall(r"`(course/.*?)`", steps))
 
     # Cy is in the second day late, which costs 3 of 15 where the download has times.
-    has_times = system in ("Blackboard", "Brightspace")
-    grades = {"aquill": 9, "b_marsh": 3.5, "cvance": 5 if has_times else 8, "dnovak": 4}
-    assert Path("course/exports/t1/filled-sheet.csv").read_bytes() == sheet(system, grades=grades)
-    assert f"{1 if has_times else 4} of the hand-ins came with no time" in result.output
-    assert ("cvance: The LMS marks it late" in result.output) == (system == "Canvas")
+    grades = {"aquill": 9, "b_marsh": 3.5, "cvance": 8 if system == "Moodle" else 5, "dnovak": 4}
+    table = tables.read(Path("course/exports/t1/filled-sheet.csv"))
+    column = lms_sheet.find_column(table, None, "t1")[0]
+    filled = {person.label: row.cell(column) for row, person in table.people()}
+    assert filled == {"eohare": "", "flund": ""} | {who: str(x) for who, x in grades.items()}
+    assert ("3 of the hand-ins came with no time" in result.output) == (system == "Moodle")
     for remark in ("eohare: no grade (unreadable)", "flund: no grade (missing)", "(unmatched)"):
         assert remark in result.output
 
     with zipfile.ZipFile("course/exports/t1/t1-feedback.zip") as archive:
         assert len(archive.namelist()) == 5
         for who, when, text in ((BO, {}, "By Bo."), (CY, {"when": LATE}, "By Cy.")):
-            name = entry(system, who, "feedback-t1.html", **when).replace("_file_/", "_file_")
+            ending = {"Canvas": ".zip" if who == BO else ".ipynb"}.get(system, ".html")
+            name = entry(system, who, f"feedback-t1{ending}", **when).replace("_file_/", "_file_")
             name = f"{who.username}/feedback-t1.html" if system == "Blackboard" else name
-            assert re.findall(r"By \w+\.", archive.read(name).decode()) == [text]
+            assert re.findall(r"By \w+\.", archive.read(name).decode(errors="ignore")) == [text]

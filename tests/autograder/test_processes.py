@@ -1,6 +1,7 @@
 """Grading as a process: killed, interrupted, repeated, at scale, and started by nbgrader."""
 
 import contextlib
+import os
 import resource
 import secrets
 import shutil
@@ -14,12 +15,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from autograder import intake, pipeline
 from autograder.course import Course
-from autograder.record import gradebook as record
-from autograder.record.results import Mark, Result
-from autograder.run.limits import Limits
-from tests.autograder.downloads import NO_PRIOR, notebook, write
+from tests.autograder.desk import Desk
+from tests.autograder.downloads import NO_PRIOR, RIGHT, notebook, write
+
+pytestmark = pytest.mark.slow
 
 
 def test_killed_at_20_random_moments_it_ends_with_the_same_grades(desk, tmp_path):
@@ -41,7 +41,7 @@ def test_killed_at_20_random_moments_it_ends_with_the_same_grades(desk, tmp_path
 
 
 def gradebook_scores(course):
-    with course.gradebook() as gradebook:
+    with Desk(course).gradebook() as gradebook:
         return {one.student_id: one.score for one in gradebook.assignment_submissions("t1")}
 
 
@@ -69,6 +69,51 @@ def test_a_second_grader_is_refused_and_ctrl_c_stops_the_first_at_once(desk):
     assert (desk.column("status"), desk.column("auto_score")) == ({"ada": "waiting"}, {"ada": ""})
 
 
+def when_running(process):
+    """Wait for a notebook to say that it has started, and return its process."""
+    deadline = time.monotonic() + 300
+    while True:
+        assert process.poll() is None
+        assert time.monotonic() < deadline
+        for child in filter(is_running_a_notebook, psutil.Process(process.pid).children(True)):
+            return child
+        time.sleep(0.05)
+
+
+def slow_download(desk):
+    pause = "import time\ndef slow(x):\n    open('started', 'w').close()\n    time.sleep(1)\n    return x"
+    return desk.folder({"ada.ipynb": notebook(desk.course, f"slow({RIGHT})", more=pause)})
+
+
+def test_a_notebook_that_is_killed_from_outside_is_run_again(desk):
+    with subprocess.Popen(desk.command_line("grade", slow_download(desk))) as process:
+        when_running(process).kill()
+    assert (desk.column("auto_score"), desk.column("notes")) == ({"ada": "4"}, {"ada": ""})
+
+
+def test_one_that_is_killed_each_time_waits_and_is_never_a_zero(desk):
+    with subprocess.Popen(desk.command_line("grade", slow_download(desk))) as process:
+        for _ in range(3):
+            (child := when_running(process)).kill()
+            psutil.wait_procs([child], timeout=10)
+    assert (desk.column("status"), desk.column("auto_score")) == ({"ada": "waiting"}, {"ada": ""})
+    assert "stopped from outside" in desk.run("export", fails=True)
+    desk.run("grade")
+    assert desk.column("auto_score") == {"ada": "4"}
+
+
+@pytest.mark.parametrize("whole_group", [True, False])
+def test_a_suspended_grader_or_notebook_costs_nothing(desk, whole_group):
+    command = desk.command_line("grade", slow_download(desk), "--time-limit", 1.5)
+    with subprocess.Popen(command, start_new_session=True) as process:
+        child = when_running(process)
+        os.killpg(process.pid, signal.SIGSTOP) if whole_group else child.suspend()
+        time.sleep(9)
+        if whole_group:
+            os.killpg(process.pid, signal.SIGCONT)
+    assert desk.column("auto_score") == {"ada": "4"}
+
+
 def timed(command):
     """Return a command's processor seconds, and the libraries that it imported."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -80,32 +125,18 @@ def timed(command):
     return seconds, {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
 
 
-class LargeNotebooks:
-    """Stands in for the running of notebooks, with results that would add up to 100 MB."""
-
-    class setting:
-        limits = Limits()
-
-    def grade(self, student, content, filename):
-        marks = [
-            Mark(name, 1, 1, "Right", "", "", "")
-            for name in ("mean_rate", "rate_model", "fit_rate")
-        ]
-        return Result(student, "graded", marks, written={"why": student.ljust(100_000)}), None
-
-
-def test_memory_stays_flat_over_1000_submissions(desk, monkeypatch):
-    monkeypatch.setattr(pipeline, "make_grader", lambda *_: LargeNotebooks())
-    monkeypatch.setattr(record, "record", lambda *_: [])
-    submissions = intake.collect(desk.folder({f"s{n}.ipynb": str(n) for n in range(1000)}))
-    results = pipeline.grade_class(desk.assignment, submissions, print, Limits())
-    next(results)
+def test_memory_stays_flat_over_300_long_submissions(desk, cheaply):
+    """Their written answers add up to 30 MB."""
+    files = {f"s{n}.ipynb": notebook(desk.course, why=f"{n} " + "x" * 100_000) for n in range(300)}
+    download = desk.folder(files)
+    desk.grade({"first.ipynb": notebook(desk.course)})
     tracemalloc.start()
     try:
-        assert sum(1 for _ in results) == 999
-        assert tracemalloc.get_traced_memory()[1] < 20e6
+        desk.run("grade", download)
+        assert tracemalloc.get_traced_memory()[1] < 15e6
     finally:
         tracemalloc.stop()
+    assert list(desk.column("auto_score").values()) == ["4"] * 301
 
 
 def test_help_and_an_unchanged_rerun_are_quick(desk):

@@ -1,13 +1,16 @@
 """Work out from a key what answers should give on this course's hidden data, and store it."""
 
-import hashlib
-import importlib.metadata
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from autograder.course import Assignment
-from autograder.files import write_atomically
+from autograder.edition import Edition
+from autograder.errors import CourseError, Say
+from autograder.files import digest, file_digest
+from autograder.prepare.references import stored
+from autograder.prepare.references.stored import Stored
 
 if TYPE_CHECKING:
     from bayescourse.checking.rubric import Rubric
@@ -17,50 +20,62 @@ VERSION = 1
 PRACTICE_SECRET = "practice"
 
 
-@dataclass(frozen=True)
-class References:
-    hidden: list["Rubric"]
-    practice: list["Rubric"]
+def key_digest(assignment: Assignment) -> str:
+    return digest(VERSION, assignment.course.settings["secret"], file_digest(assignment.key))
 
 
-def digest(assignment: Assignment) -> str:
-    """Name all that the references are made from."""
-    facts = (VERSION, assignment.course.settings["secret"], assignment.key.read_bytes())
-    return hashlib.sha256(repr(facts).encode()).hexdigest()
+def hidden(assignment: Assignment, say: Say, renew: bool = False) -> Stored:
+    """Return the stored references, after making them if the key or its files have changed."""
+    secret = f"{assignment.course.settings['secret']}/{assignment.name}"
 
+    def write(rubrics: list["Rubric"]) -> str:
+        from bayescourse.checking import plain
 
-def obtain(assignment: Assignment, say: Callable[[str], Any], renew: bool = False) -> References:
-    """Return the stored references, after making them if the key has changed."""
-    from bayescourse.checking import plain
-    from bayescourse.checking.rubric import Rubric
+        return plain.dumps(list(map(asdict, rubrics))).decode()
 
-    try:
-        stored = plain.loads(assignment.references.read_bytes())
-    except (FileNotFoundError, ValueError):
-        stored = {}
-    if renew or stored.get("digest") != digest(assignment):
-        content = plain.dumps(_make(assignment, say))
-        write_atomically(assignment.references, content)
-        stored = plain.loads(content)
-    return References(
-        *(list(map(Rubric.from_plain, stored[use])) for use in ("hidden", "practice"))
+    path, made_from = assignment.references, key_digest(assignment)
+    found = None if renew else stored.read(path, assignment.key, made_from, say)
+    return found or stored.make(
+        path, assignment.key, made_from, _maker(assignment.key, secret, write, say)
     )
 
 
-def _make(assignment: Assignment, say: Callable[[str], Any]) -> dict[str, Any]:
+def as_rubrics(references: Stored, edition: Edition) -> list["Rubric"]:
+    """Return one for each question that the notebook asks. It may have dropped some."""
+    from bayescourse.checking import plain
+    from bayescourse.checking.rubric import Rubric
+
+    known = {fields["name"]: fields for fields in plain.loads(references.content.encode())}
+    if lacking := [name for name in edition.names("check") if name not in known]:
+        raise CourseError(
+            f"The notebook asks for {', '.join(lacking)}, which its key does not have."
+        )
+    return [Rubric.from_plain(known[name]) for name in edition.names("check")]
+
+
+def practice(key: Path, path: Path, say: Say) -> str:
+    """Return the self-checks as a notebook carries them: from beside the key, or from `path`."""
+    from bayescourse.checking.self_check import pack
+
+    made_from = digest(VERSION, key.parent.name, key.read_text(encoding="utf-8"))
+    for place in (key.with_name(stored.PRACTICE_FILE), path):
+        if found := stored.read(place, key, made_from, say):
+            return found.content
+    secret = f"{PRACTICE_SECRET}/{key.parent.name}"
+    return stored.make(path, key, made_from, _maker(key, secret, pack, say, "self-checks")).content
+
+
+def _maker(
+    key: Path, secret: str, write: Callable[[Any], str], say: Say, what: str = "references"
+) -> Callable[[], str]:
     from autograder import keys
     from autograder.prepare.references.rubrics import make_rubric
 
-    libraries = ("bayescourse", "jax", "numpyro", "numpy", "scipy")
-    made: dict[str, Any] = {
-        "digest": digest(assignment),
-        "versions": {name: importlib.metadata.version(name) for name in libraries},
-        "hidden": [],
-        "practice": [],
-    }
-    secrets = {"hidden": assignment.course.settings["secret"], "practice": PRACTICE_SECRET}
-    for question in keys.load(assignment.key):
-        say(f"Making the references for {assignment.name}: {question.name}")
-        for use, secret in secrets.items():
-            made[use].append(asdict(make_rubric(question, f"{secret}/{assignment.name}")))
-    return made
+    def make() -> str:
+        made = []
+        for question in keys.load(key):
+            say(f"Making the {what} for {key.parent.name}: {question.name}")
+            made.append(make_rubric(question, secret))
+        return write(made)
+
+    return make

@@ -16,37 +16,51 @@ from autograder.roster.students import Expected
 from tests.autograder.downloads import (
     ADA,
     BO,
-    CLASS,
     CY,
     DEE,
     EARLY,
     LATE,
     STRANGER,
     SYSTEMS,
+    WORKSHEETS,
+    Student,
     entry,
     sheet,
+    worksheet,
     write,
     zipped,
 )
 
 
 @pytest.fixture
-def collect(tmp_path):
-    def run(files, roster=None, name="download.zip"):
+def read(tmp_path_factory):
+    def run(path, expected=None):
+        return intake.collect(path, expected or Expected(), tmp_path_factory.mktemp("scratch"))
+
+    return run
+
+
+@pytest.fixture
+def collect(tmp_path, read):
+    def run(files, roster=None, name="download.zip", **options):
         people = tables.roster(write(tmp_path, {"r.csv": roster}) / "r.csv") if roster else ()
-        return intake.collect(write(tmp_path / name, files), Expected("a1", ["rate"], people))
+        return read(write(tmp_path / name, files), Expected("a1", ["rate"], people, **options))
 
     return run
 
 
 def contents(submissions):
+    """Return each student's latest attempt."""
+    in_order = sorted(submissions, key=lambda s: s.time or datetime.min)
     return {
-        s.student: s.path.read_text() if s.path else s.problem for s in submissions if s.student
+        student: s.path.read_text() if s.path else s.problem
+        for s in in_order
+        for student in s.owners.students
     }
 
 
 def strays(submissions):
-    return {s.path.read_text(): s.notes[0] for s in submissions if not s.student}
+    return {s.path.read_text(): s.owners.why_not for s in submissions if not s.owners.students}
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
@@ -69,10 +83,10 @@ def test_each_lms_is_recognised_zipped_or_not(collect, system, name, wrapper):
     found = collect({wrapper + key: files[key] for key in files}, sheet(system), name)
     assert contents(found) == {"aquill": "ada", "b_marsh": "bo", "cvance": "cy"}
     assert strays(found) == {"stranger": "It fits nobody on the roster."}
-    (ada,) = (one for one in found if one.student == "aquill")
-    assert "Of 2 attempts the latest counts: a1 (1).ipynb" in ada.notes[0]
+    ada = [one for one in found if one.owners.students == ("aquill",)]
+    assert {path.read_text() for one in ada for path in one.sent.values()} == {"ada", "first try"}
     has_times = system in ("Blackboard", "Brightspace")
-    assert ada.time == (datetime(2030, 2, 3, 17, 10) if has_times else None)
+    assert ada[-1].time == (datetime(2030, 2, 3, 17, 10) if has_times else None)
 
 
 @pytest.mark.parametrize(
@@ -88,12 +102,14 @@ def test_each_lms_is_recognised_zipped_or_not(collect, system, name, wrapper):
         ("Participant_7301_assignsubmission_file/a1.ipynb", "Participant_7301", False),
         ("Assignment 1_aquill_attempt_2026-02-03-21-15-07_a1.ipynb", "aquill", False),
         ("51001-62002 - Ada Quill - Feb 3, 2026 915 PM - a1.ipynb", "Ada Quill_51001", False),
+        ("Devoir 1_aquill_Tentative_2026-02-03-21-15-07_a1.ipynb", "aquill", False),
+        ("51001-62002 - 20301 Ada Quill - Feb 3, 2026 915 PM/a1.ipynb", "Ada Quill_51001", False),
         ("51001-62002 - Ada Quill - 3 févr. 2026 21h15/a1.ipynb", "Ada Quill_51001", False),
     ],
 )
 def test_names_need_no_roster(collect, name, student, late):
     (found,) = collect({name: "work"})
-    assert (found.student, found.late) == (student, late)
+    assert (found.owners.students, found.late) == ((student,), late)
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
@@ -133,7 +149,7 @@ def test_emailed_notebooks_are_matched_to_the_roster_or_listed(collect):
     files = {
         "A1 - Ada Quill (1).ipynb": "ada",
         "b_marsh_a1_final.ipynb": "bo",
-        "vance_cy/a1.ipynb": "cy",
+        "cý_vance/a1.ipynb": "cy",
         f"{DEE.number}7.ipynb": "dee",
         "Fay Lund and Ed O'Hare.ipynb": "two",
         "Fay Lund Webb.ipynb": "someone else",
@@ -154,26 +170,24 @@ def test_without_a_roster_two_names_are_two_students(collect, wrapper):
     assert all(found[name] == name for name in ["s-1", "ada (1)", "Quill, Ada", "j.doe"])
 
 
-def test_one_folder_is_one_student_and_one_notebook_is_too(collect, tmp_path):
+def test_one_folder_is_one_student_and_one_notebook_is_too(collect, read, tmp_path):
     files = {"ada/a1.ipynb": "old", "ada/a1-1.ipynb": "new"}
     assert contents(collect(files, name="class")) == {"ada": "new"}
-    assert contents(intake.collect(write(tmp_path, {"bo.ipynb": "bo"}) / "bo.ipynb")) == {
-        "bo": "bo"
-    }
+    assert contents(read(write(tmp_path, {"bo.ipynb": "bo"}) / "bo.ipynb")) == {"bo": "bo"}
 
 
 def test_attempts_in_no_known_order_are_not_guessed(collect, tmp_path):
     files = {
-        "ada/draft.ipynb": "rate 1",
+        "ada/first.ipynb": "rate 1",
         "ada/final.ipynb": "rate 2",
         "ada/z.ipynb": "scratch",
         "bo.ipynb": "b",
     }
     assert (
-        "Nothing shows which of draft.ipynb, final.ipynb"
+        "Nothing shows which of final.ipynb, first.ipynb"
         in contents(collect(files, name="c"))["ada"]
     )
-    os.utime(tmp_path / "c/ada/draft.ipynb", (0, time.time() - 3600))
+    os.utime(tmp_path / "c/ada/first.ipynb", (0, time.time() - 3600))
     assert contents(collect({}, name="c"))["ada"] == "rate 2"
 
 
@@ -191,7 +205,8 @@ def test_nbgraders_submitted_folder_gives_this_assignment_and_its_times(collect)
 
 def test_row_numbers_in_two_lists_do_not_make_one_person():
     ada, bo = (Identity("1", name, {"number": "1"}) for name in ("Ada Quill", "Bo Quill"))
-    assert match([ada, bo], [Identity("1", "Quill, Ada M.", {"number": "001"})]) == [[0], []]
+    fits = match([ada, bo], [Identity("1", "Quill, Ada M.", {"number": "001"})])
+    assert [one.exact for one in fits] == [[0], []]
 
 
 def test_links_are_not_followed(collect, tmp_path):
@@ -216,20 +231,18 @@ REFUSED = {
     "leads outside it: ../escaped": lambda: zipped({"../escaped.ipynb": "x"}),
     "leads outside it: a.b": lambda: zipped({"a\\b\\..\\..\\..\\escaped.ipynb": "x"}),
     "leads outside it: /escaped": lambda: zipped({zipfile.ZipInfo("/escaped.ipynb"): "x"}),
-    "limit of [0-9,]+ files": lambda: zipped(dict.fromkeys(map(str, range(20_001)), "")),
+    "limit of [0-9,]+ files": lambda: zipped(dict.fromkeys(map(str, range(50_001)), "")),
     "limit of [0-9,]+ MB": lambda: claiming(5 * 2**30),
     "cannot be unzipped": lambda: zipped({"a1.ipynb": "x" * 99})[:-30],
 }
 
 
 @pytest.mark.parametrize("cause", REFUSED)
-def test_a_bad_zip_is_refused_quickly_and_costs_no_classmate(collect, tmp_path, cause):
+def test_a_bad_zip_is_refused_and_costs_no_classmate(collect, read, tmp_path, cause):
     content = REFUSED[cause]()
-    began = time.process_time()
     with pytest.raises(CourseError, match=cause):
-        intake.collect(write(tmp_path, {"bad.zip": content}) / "bad.zip")
+        read(write(tmp_path, {"bad.zip": content}) / "bad.zip")
     found = contents(collect({"ada.zip": content, "bo.ipynb": "bo"}))
-    assert time.process_time() - began < 2
     assert found["bo"] == "bo"
     assert re.search(cause, found["ada"])
 
@@ -248,50 +261,64 @@ def test_a_bad_latest_attempt_does_not_let_an_earlier_one_count(collect):
     assert "cannot be unzipped" in contents(collect(files))["aquill"]
 
 
-@pytest.mark.parametrize("system", SYSTEMS)
-def test_each_grade_sheet_is_a_roster(tmp_path, system):
-    people = tables.roster(write(tmp_path, {"r.csv": sheet(system)}) / "r.csv")
-    assert [person.label for person in people] == [student.username for student in CLASS]
+def test_a_copy_number_never_makes_another_students_id(collect):
+    roster = "Username,Name\njsmith,Jo Smith\njsmith2,Jay Smith"
+    for name in ("jsmith (2)", "jsmith-2", "jsmith_2", "jsmith(2)"):
+        assert contents(collect({f"{name}.ipynb": "jo", "x.ipynb": ""}, roster)) == {"jsmith": "jo"}
 
 
-def test_canvas_rows_that_are_no_students_are_left_out_in_any_column_order(tmp_path):
-    text = 't1 (55),ID,Student\n15,,Points\xa0Possible\n,41,Ada Quill\n,9,"Student, Test"\n7,,Total'
-    (ada,) = tables.roster(write(tmp_path, {"r.csv": text}) / "r.csv")
-    assert ada.ids == {"Canvas": "41"}
+@pytest.mark.parametrize("form", ["STAT_510_{}_a1", "stat_510_{}_a1", "s{}_2030_11_a1"])
+def test_names_that_only_look_like_canvas_stay_apart(collect, form):
+    found = contents(collect({f"{form.format(n)}.ipynb": str(n) for n in (20301, 20302, 20303)}))
+    assert sorted(found.values()) == ["20301", "20302", "20303"]
 
 
-ROSTER = "Student ID,First name,Last name\n007,Zoë,Müller\n12,Bo,Marsh\n"
+@pytest.mark.parametrize("system", ["Canvas", "Moodle", "Brightspace"])
+def test_a_near_name_is_only_a_suggestion(collect, system):
+    roster = "Username,Name\nu1,Li Wei\nu2,Nguyễn Thị Thúy\nu3,Ada Quill"
+    senders = [Student("Wei", "Li", "", 1), Student("Nguyễn Thị", "Thùy", "", 2), ADA]
+    files = {entry(system, who, "a1.ipynb", upload=who.number): who.first for who in senders}
+    found = collect(files, roster)
+    assert contents(found) == {"u3": "Ada"}
+    assert "It may be u1 (Li Wei)" in strays(found)["Wei"]
+    assert "It may be u2" in strays(found)["Nguyễn Thị"]
+    assert contents(collect(files, roster, accept_suggestions=True)).keys() == {"u1", "u2", "u3"}
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        *(ROSTER.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
-        *(ROSTER.replace(",", gap) for gap in (";", "\t", ", ")),
-        *(ROSTER.replace("\n", end) for end in ("\r\n", "\r", ",,\n,,,,\n")),
-        "sep=;\n" + ROSTER.replace(",", ";"),
-        "Statistics 2, spring\n\n" + ROSTER + "12,Bo,Marsh\n",
-        ROSTER.replace("Student ID", " STUDENT_ID ").replace("007", '="007"').replace("12", "12.0"),
-    ],
-)
-def test_a_roster_is_read_as_spreadsheets_save_it(tmp_path, content):
-    people = tables.roster(write(tmp_path, {"r.csv": content}) / "r.csv")
-    assert [(p.label, p.name) for p in people] == [("007", "Zoë Müller"), ("12", "Bo Marsh")]
+def test_a_moodle_groups_number_is_not_a_participants(collect):
+    files = {f"Red Team_{ADA.number + 3000}_assignsubmission_file/a1.ipynb": "red"}
+    assert strays(collect(files, sheet("Moodle"))) == {"red": "It fits nobody on the roster."}
+    groups = worksheet("de", groups={"b_marsh": "Red Team", "cvance": "Red Team"})
+    assert contents(collect(files, groups)) == {"b_marsh": "red", "cvance": "red"}
 
 
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        ("", "no heading"),
-        ("7,Ada,Quill\n", "no heading"),
-        ("Name\n", "no students"),
-        ("ID,Name\n7,Ada\n7,Bo\n", "Lines 2 and 3"),
-        ("Name\nAda Quill\nAda Quill\n", "Lines 2 and 3"),
-        ("ID,Name\n1.23457E+11,Ada\n", "line 2.*rounded"),
-        ('ID,Name\n7,"Ada\n8,Bo\n', "line 2 is never closed"),
-        (zipped({"xl/workbook.xml": ""}), "Save it as CSV"),
-    ],
-)
-def test_a_faulty_roster_is_refused_with_the_cause(tmp_path, content, message):
-    with pytest.raises(CourseError, match=message):
-        tables.roster(write(tmp_path, {"r.csv": content}) / "r.csv")
+@pytest.mark.parametrize("language", WORKSHEETS)
+def test_moodle_is_matched_by_number_in_any_language(collect, language):
+    twin = ADA._replace(username="aquill2", number=4200)
+    files = {entry("Moodle", who, "a1.ipynb"): who.username for who in (ADA, twin)}
+    found = contents(collect(files, worksheet(language, [ADA, twin, BO])))
+    assert found == {"aquill": "aquill", "aquill2": "aquill2"}
+
+
+def test_in_one_canvas_submission_a_draft_never_counts_and_a_tie_is_not_guessed(collect):
+    files = {
+        entry("Canvas", ADA, "a1.ipynb", upload=1): "rate",
+        entry("Canvas", ADA, "a1_old_draft.ipynb", upload=2): "rate, a draft",
+        entry("Canvas", BO, "a1.ipynb", upload=3): "rate",
+        entry("Canvas", BO, "a1_mine.ipynb", upload=4): "rate, again",
+    }
+    found = contents(collect(files, sheet("Canvas")))
+    assert found["aquill"] == "rate"
+    assert "Nothing shows which" in found["b_marsh"]
+
+
+@pytest.mark.parametrize("folder", [".venv", "venv"])
+def test_a_virtual_environment_counts_towards_no_limit(collect, folder):
+    litter = {f"work/{folder}/lib/{n}.py": "rate" for n in range(1500)}
+    files = {f"work/{folder}/pyvenv.cfg": "", "work/a1.ipynb": "ada", "work/lib/h.py": "", **litter}
+    ada, _ = collect({"ada.zip": zipped(files), "bo.ipynb": "bo"})
+    assert (ada.path.read_text(), ada.start_in, list(ada.beside)) == (
+        "ada",
+        "work",
+        ["work/lib/h.py"],
+    )

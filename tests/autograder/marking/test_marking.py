@@ -13,8 +13,11 @@ from playwright.sync_api import expect, sync_playwright
 from book.browser import find_chromium
 from tests.autograder.downloads import notebook
 
+PIXEL = (
+    "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAIAAACQd1PeAAAADElEQVR4nGP4z8AAAAMBAQDJ/pLvAAAAAElFTkSuQmCC"
+)
 SCRIPT = "<script>window.ran=1</script><img src=x onerror='window.ran=1'><a href='/lure'>a</a>"
-ANSWER = f"""The **prior** on $\\theta_1 < a_2$ matters.
+ANSWER = f"""The **prior** on $\\theta_1 < a_2$ matters. ![mine](data:image/png;base64,{PIXEL})
 
 {SCRIPT}
 
@@ -27,6 +30,8 @@ http://127.0.0.1/lure $\\href{{/lure}}{{f}}$ $\\mmlToken{{mi}}[href="/lure"]{{g}
 </div>{SCRIPT}
 
 ```"""
+
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
@@ -96,6 +101,8 @@ def test_a_mark_reaches_the_export_and_markup_stays_text(desk, server, page):
             page.fill(box, text)
             page.locator(box).blur()
     assert errors == []
+    assert "Good." in desk.assignment.history.read_text()
+    assert answer.locator("img").evaluate("picture => picture.naturalWidth") == 1
     process.send_signal(signal.SIGINT)
     assert "Everything is marked" in process.communicate(timeout=60)[0]
     assert list(desk.column("total").values()) == ["7.5"]

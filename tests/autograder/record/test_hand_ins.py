@@ -4,8 +4,10 @@ import json
 
 import pytest
 
-from autograder.judge import Grader
+from autograder.grader import Grader
 from tests.autograder.downloads import ADA, BO, EARLY, NO_PRIOR, STRANGER, entry, notebook, sheet
+
+pytestmark = pytest.mark.usefixtures("cheaply")
 
 
 def test_what_cannot_be_graded_is_listed_with_its_cause_and_no_score(desk):
@@ -62,7 +64,7 @@ def test_a_resubmission_sends_only_changed_answers_back_to_the_marker(desk):
     assert desk.column("mean_rate") == {"ada": "4", "bo": "2"}
     assert desk.column("why") == {"ada": "3", "bo": ""}
     assert "mean_rate was changed by hand from 1 to 2" in desk.column("notes")["bo"]
-    assert "hand mark of 3 for why was withdrawn" in desk.column("notes")["bo"]
+    assert "mark of 3 of 5 for why was given to another answer" in desk.column("notes")["bo"]
     assert "Say more." not in desk.assignment.feedback("bo").read_text()
     assert first in {path.read_text() for path in (desk.assignment.originals / "ada").iterdir()}
 
@@ -75,8 +77,8 @@ def test_an_unreadable_resubmission_leaves_no_score_and_loses_no_mark(desk):
     assert (row["status"], row["auto_score"], row["total"]) == ("unreadable", "", "")
     assert desk.exported() == {"ada": ""}
     assert "could not be graded" in desk.assignment.feedback("ada").read_text()
-    with desk.course.gradebook() as gradebook:
-        assert gradebook.find_grade("mean_rate", "t1", "t1", "ada").auto_score is None
+    with desk.gradebook() as gradebook:
+        assert gradebook.assignment_submissions("t1") == []
     desk.grade({"ada.ipynb": notebook(desk.course)})
     assert desk.exported() == {"ada": "7"}
 
@@ -129,5 +131,5 @@ def test_a_wrong_path_is_refused(desk, path, message):
 
 def test_a_course_of_another_format_is_refused(desk):
     path = desk.course.root / "course.toml"
-    path.write_text(path.read_text().replace("format = 1", "format = 2"))
-    assert "has format 2" in desk.run("grade", fails=True)
+    path.write_text(path.read_text().replace("format = 2", "format = 3"))
+    assert "has format 3" in desk.run("grade", fails=True)

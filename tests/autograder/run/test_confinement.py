@@ -7,11 +7,11 @@ import textwrap
 
 import pytest
 
-from autograder import pipeline
 from autograder.errors import CourseError
 from autograder.prepare import new_course
 from autograder.run import confinement
-from autograder.run.limits import Limits
+from autograder.run.sandbox import Folder
+from tests.autograder.conftest import grader_of
 
 WRONG = "def mean_rate(k, n):\n    return k + n"
 
@@ -147,6 +147,6 @@ def test_grading_refuses_where_it_cannot_confine(fresh_course, monkeypatch):
     monkeypatch.setattr(confinement, "obstacle", lambda: "confinement needs Linux")
     assignment = fresh_course.assignment("t1")
     with pytest.raises(CourseError, match=r"needs Linux.*--unconfined"):
-        pipeline.make_grader(assignment, Limits(), True, print)
-    unconfined = pipeline.make_grader(assignment, Limits(), False, print)
-    assert unconfined.grade("ada", assignment.solutions.read_bytes(), "t1.ipynb")[0].score == 10
+        grader_of(assignment)
+    unconfined = grader_of(assignment, confined=False)
+    assert unconfined.grade(assignment.solutions, "t1.ipynb", Folder())[0].score == 10

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import xarray as xr
 
-from autograder.prepare import references
+from autograder.prepare import references, release
 from autograder.prepare.references.rubrics import verdict_on
 
 WITHOUT_GRADER = (
@@ -61,7 +61,9 @@ def test_a_blank_notebook_is_told_what_is_missing(tiny_course):
     ],
 )
 def test_draws_are_accepted_in_any_usual_form(tiny_course, wrap, credit):
-    rubric = references.obtain(tiny_course.assignment("t1"), print).hidden[-1]
+    rubric = references.as_rubrics(
+        references.hidden(t1 := tiny_course.assignment("t1"), print), release.edition(t1)
+    )[-1]
     rng = np.random.default_rng(0)
     verdict = verdict_on(lambda k, n: wrap(rng.beta(k + 1, n - k + 1, (4, 1000))), rubric)
     assert verdict.credit == credit

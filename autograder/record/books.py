@@ -1,0 +1,69 @@
+"""Open a course, and keep its history and nbgrader's gradebook in step."""
+
+from pathlib import Path
+
+from autograder.course import FORMAT, Assignment, Course
+from autograder.errors import Say
+from autograder.files import file_digest
+from autograder.record import changes, gradebook, standings
+from autograder.record.events import TimeLimit
+from autograder.record.history import History
+from autograder.record.standings import Standing
+
+
+def open_course(root: Path, say: Say) -> Course:
+    """Migrate a course of an earlier format, and repair its gradebook, where that is needed."""
+    course = Course.open(root)
+    if course.settings["format"] < FORMAT:
+        from autograder.record import migration
+
+        with course.locked():
+            course = migration.upgrade(course, say)
+    if damage := gradebook.mend(course):
+        say(
+            f"{damage} It is made again from the history, which has every mark from `autograder "
+            "mark`, and any other that was entered before the last command."
+        )
+        for name in course.assignment_names():
+            if (history := History(course.assignment(name), say)).editions:
+                balance(history, say)
+    return course
+
+
+def open_history(assignment: Assignment, say: Say) -> History:
+    history = History(assignment, say)
+    if not history.editions and any(assignment.originals.glob("*/")):
+        say(
+            f"{assignment.shown(assignment.history)} is gone, and so is its copy. Restore it from "
+            "a backup, or grade the downloads again. The marks in the gradebook are kept."
+        )
+    return history
+
+
+def note_edition(history: History) -> None:
+    """Remember each wording, so that the notebooks released with it can still be read."""
+    assignment = history.assignment
+    if not history.editions or history.edition.digest != file_digest(assignment.source):
+        from autograder.prepare import release
+
+        history.add(release.edition(assignment))
+
+
+def note_time_limit(history: History, seconds: float | None) -> None:
+    if seconds and seconds != history.time_limit:
+        history.add(TimeLimit(seconds))
+
+
+def collect_marks(history: History) -> None:
+    with gradebook.transaction(history.assignment.course) as database:
+        gradebook.collect_marks(database, history)
+
+
+def balance(history: History, say: Say) -> list[Standing]:
+    """Take in new marks, work out what counts, show that in the gradebook, and list what moved."""
+    with gradebook.transaction(history.assignment.course) as database:
+        gradebook.collect_marks(database, history)
+        everyone = list(standings.of_class(history))
+        gradebook.show(database, history, everyone)
+    changes.report(history, everyone, say)
+    return everyone

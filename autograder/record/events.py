@@ -1,0 +1,94 @@
+"""All that can happen to an assignment. These are stored, so fields can only be added."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from autograder.edition import Edition
+from autograder.roster.identity import Identity
+
+
+@dataclass(frozen=True)
+class Kept:
+    """A file that is kept byte for byte."""
+
+    name: str  # as the student gave it
+    digest: str
+    copy: str  # in the course folder
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """A hand-in came. A later receipt with the same id says more about it."""
+
+    id: str
+    sender: Identity
+    digest: str  # of all that is graded
+    filename: str
+    file: Kept | None = None  # the one to grade, unless there is a problem
+    beside: list[Kept] = field(default_factory=list)
+    others: list[Kept] = field(default_factory=list)
+    start_in: str = ""
+    problem: str = ""
+    is_other_work: bool = False
+    notes: list[str] = field(default_factory=list)
+    time: datetime | None = None
+    order: int = 0
+    modified: float | None = None  # the time of its files
+    late: bool = False
+    status: str = ""  # from Moodle's worksheet
+    return_prefix: str = ""
+    by_hand: bool = False  # the instructor brought it, and no download did
+
+
+@dataclass(frozen=True)
+class Placed:
+    hand_in: str
+    student: str
+    by_hand: bool = False
+
+
+@dataclass(frozen=True)
+class Withdrawn:
+    hand_in: str
+    student: str
+
+
+@dataclass(frozen=True)
+class Marked:
+    """A person marked an answer, or cleared its mark."""
+
+    student: str
+    question: str
+    hand_in: str
+    answer: str  # its digest
+    maximum: float
+    points: float | None
+    extra: float
+    comment: str
+    marker: str
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A student's points as they were last reported, so that any change can be listed."""
+
+    student: str
+    hand_in: str
+    points: dict[str, tuple[float | None, float]]  # with the maximum
+    percent_late: float
+    answers: dict[str, str]
+    task: str
+
+
+@dataclass(frozen=True)
+class Exported:
+    column: str
+    grades: dict[str, float]
+
+
+@dataclass(frozen=True)
+class TimeLimit:
+    seconds: float
+
+
+Event = Edition | Receipt | Placed | Withdrawn | Marked | Scored | Exported | TimeLimit

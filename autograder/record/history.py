@@ -1,0 +1,102 @@
+"""What an assignment's events add up to."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from autograder.course import Assignment
+from autograder.edition import Edition
+from autograder.errors import Say
+from autograder.record import events
+from autograder.record.events import Event, Marked, Placed, Receipt, Scored
+from autograder.record.journal import Entry, Journal
+from autograder.roster.identity import Identity
+
+
+@dataclass(frozen=True)
+class Numbered[T]:
+    """An event, with its place in the order of all of them."""
+
+    number: int
+    event: T
+
+
+class History:
+    def __init__(self, assignment: Assignment, say: Say) -> None:
+        self.assignment = assignment
+        self.editions: list[Edition] = []
+        self.receipts: dict[str, Receipt] = {}
+        self.placed: dict[str, list[Placed]] = defaultdict(list)  # by student, as they came
+        self.withdrawn: dict[str, set[str]] = defaultdict(set)  # by student
+        self.marks: dict[tuple[str, str], list[Numbered[Marked]]] = defaultdict(list)
+        self.answers: dict[tuple[str, str], set[str]] = defaultdict(set)  # as each was ever read
+        self.scored: dict[str, Numbered[Scored]] = {}
+        self.exported: dict[tuple[str, str], set[float]] = defaultdict(set)
+        self.time_limit: float | None = None
+        self._journal = Journal(assignment, say)
+        self.add()
+
+    def add(self, *new: Event) -> None:
+        """Catch up with what other processes have added, and store these events."""
+        with self._journal.locked():
+            for entry in self._journal.read_on():
+                self._apply(entry)
+            for entry in self._journal.append(new) if new else ():
+                self._apply(entry)
+
+    @property
+    def edition(self) -> Edition:
+        return self.editions[-1]
+
+    def hand_ins(self, student: str) -> list[Receipt]:
+        return [self.receipts[placed.hand_in] for placed in self.placed.get(student, ())]
+
+    def ever(self, student: str) -> set[str]:
+        """Return the ids of her hand-ins, with those that were taken back."""
+        return {*(r.id for r in self.hand_ins(student)), *self.withdrawn.get(student, ())}
+
+    def entries(self) -> list[Entry]:
+        journal = Journal(self.assignment, print)
+        with journal.locked():
+            return list(journal.read_on())
+
+    def senders(self) -> dict[str, Identity]:
+        """Return how each student with a hand-in was last known, by an LMS if ever by one."""
+        found = {student: self.hand_ins(student) for student in self.placed}
+        return {
+            student: max((r.sender for r in reversed(receipts)), key=lambda s: bool(s.system))
+            for student, receipts in found.items()
+            if receipts
+        }
+
+    def unplaced(self) -> list[Receipt]:
+        """Return what came in a download and is nobody's."""
+        owned = {placed.hand_in for found in self.placed.values() for placed in found}
+        return [r for r in self.receipts.values() if not (r.id in owned or r.by_hand)]
+
+    def _apply(self, entry: Entry) -> None:
+        match event := entry.event:
+            case Edition():
+                self.editions = [*(e for e in self.editions if e.cells != event.cells), event]
+            case Receipt():
+                self.receipts[event.id] = event
+            case Placed():
+                self._unplace(event.student, event.hand_in)
+                self.placed[event.student].append(event)
+                self.withdrawn[event.student].discard(event.hand_in)
+            case events.Withdrawn():
+                self._unplace(event.student, event.hand_in)
+                self.withdrawn[event.student].add(event.hand_in)
+            case Marked():
+                self.marks[event.hand_in, event.question].append(Numbered(entry.number, event))
+            case Scored():
+                self.scored[event.student] = Numbered(entry.number, event)
+                for question, answer in event.answers.items():
+                    self.answers[event.hand_in, question].add(answer)
+            case events.Exported():
+                for student, grade in event.grades.items():
+                    self.exported[event.column, student].add(grade)
+            case events.TimeLimit():
+                self.time_limit = event.seconds
+
+    def _unplace(self, student: str, hand_in: str) -> None:
+        self.placed[student] = [p for p in self.placed[student] if p.hand_in != hand_in]

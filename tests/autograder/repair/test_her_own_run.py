@@ -1,0 +1,180 @@
+"""Her notebook is run as she ran it, and her written answers are found or shown to a marker."""
+
+import json
+import subprocess
+import sys
+
+import jupytext
+import nbformat
+import pytest
+from nbconvert import PythonExporter
+
+WRONG = "def mean_rate(k, n):\n    return k * n"
+HELPER = "def m(k, n):\n    return (k + 1) / (n + 2)"
+USES_HELPER = "from helper import m\ndef mean_rate(k, n):\n    return m(k, n)"
+PLACEHOLDER = "YOUR ANSWER HERE"
+
+
+def test_a_draft_above_and_an_answer_in_the_set_up_cell(quick):
+    assert quick.add(WRONG, after="q1-1").grade().score == 10
+    quick.set("q1-1", f"{quick.source('q1-1')}\n{quick.source('mean_rate-answer')}")
+    del quick.cells[quick.index("q1-1") + 1], quick.cells[quick.index("mean_rate-answer")]
+    assert quick.grade().score == 10
+
+
+def test_her_edit_of_a_given_cell_is_never_overridden(quick):
+    quick.set("q1-1", "extra_trials = 1")
+    quick.set(
+        "mean_rate-answer", "def mean_rate(k, n):\n    return (k + 1) / (n + 2 * extra_trials)"
+    )
+    assert quick.grade().score == 10
+
+
+@pytest.mark.parametrize(
+    "spoiler",
+    [
+        "settings['a'] = 9",
+        "math.log = abs",
+        "import jax\njax.config.update('jax_disable_jit', True)",
+    ],
+)
+def test_whatever_changes_after_a_self_check_changes_nothing(quick, spoiler):
+    answer = "settings = {'a': 1}\ndef mean_rate(k, n):\n    return (k + settings['a']) / (n + 2)"
+    assert quick.set("mean_rate-answer", answer).add(spoiler, after="log_odds").grade().score == 10
+
+
+def test_modules_and_data_that_she_writes_or_hands_in(quick):
+    quick.set("mean_rate-answer", USES_HELPER)
+    result = quick.grade()
+    assert result.score == 0
+    assert "No module named 'helper'" in " ".join(result.attention)
+    quick.beside = {
+        "helper.py": HELPER.replace("2", "int(open('data/two.txt').read())"),
+        "data/two.txt": "2",
+    }
+    assert quick.grade().score == 10
+    quick.beside = {}
+    assert quick.add(f"%%writefile helper.py\n{HELPER}", after="q1-1").grade().score == 10
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "code",
+    [
+        "np.trapz([1, 2]), float(np.array([1.0]))",
+        "import pandas as pd\npd.Series([1], index=['a'])[0]",
+        "import seaborn, sympy\nseaborn.histplot([1, 2])",
+        "import statsmodels.api as sm\nsm.OLS([1, 2, 4], [1, 2, 3]).fit()",
+        "from sklearn.linear_model import LinearRegression\nLinearRegression().fit([[1], [2]], [1, 2])",
+        "import pickle\nclass Own: pass\npickle.dumps(Own())",
+        "import os\nos.kill(os.getpid(), 9)",
+        "from __future__ import annotations\ndef f(x: Undefined): pass",
+        "import arviz as az, jax, numpyro, numpyro.distributions as d\nfrom numpyro.infer import MCMC, NUTS\n"
+        "m = MCMC(NUTS(lambda: numpyro.sample('x', d.HalfNormal())), num_warmup=9, num_samples=9)\n"
+        "m.run(jax.random.key(0))\naz.from_numpyro(m)",
+    ],
+    ids=range(9),
+)
+def test_what_runs_on_colab_runs_here(quick, code):
+    result = quick.add(code, after="q1-1").grade()
+    assert (result.score, result.errors) == (10, [])
+
+
+@pytest.mark.slow
+def test_preloading_hides_nothing_that_her_imports_give(quick):
+    code = (
+        "import sys, json, numpyro, arviz, jax, matplotlib.pyplot as plt, bayescourse\n"
+        "lost = [name for name in list(sys.modules) if name.startswith(('numpyro.', 'jax.'))\n"
+        "        and not hasattr(sys.modules[name.rpartition('.')[0]], name.rpartition('.')[2])]\n"
+        "style = {k: str(v) for k, v in plt.rcParams.items() if 'backend' not in k and k != 'interactive'}\n"
+        "import hashlib\nprint('SEEN', sorted(lost), jax.config.x64_enabled, hashlib.md5(repr(style).encode()).hexdigest())"
+    )
+    fresh = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    quick.add(code, after="q1-1").grade()
+    assert fresh.stdout in quick.printed()
+
+
+def test_a_passing_self_check_without_full_marks_is_reported(quick):
+    outputs = [{"output_type": "stream", "text": ["✓ mean_rate is right on the practice data.\n"]}]
+    quick.cells[quick.index("mean_rate")]["outputs"] = outputs
+    assert quick.grade().attention == []
+    assert (
+        "passing self-check for mean_rate"
+        in quick.set("mean_rate-answer", WRONG).grade().attention[0]
+    )
+
+
+@pytest.fixture
+def blank(quick):
+    return quick.set("why", PLACEHOLDER).set("when", PLACEHOLDER)
+
+
+def test_only_an_untouched_place_with_no_text_elsewhere_is_a_zero(blank):
+    assert blank.grade().unanswered == ["why", "when"]
+    assert blank.set("why", "").grade().unanswered == ["when"]
+    assert blank.set("why", "Shrinkage.").grade().unanswered == ["when"]
+    result = blank.add("For question 4: near zero.", "q1-0", "markdown").grade()
+    assert (result.unanswered, result.written["why"]) == ([], "Shrinkage.")
+    assert "near zero" in result.written["when"]
+
+
+@pytest.mark.parametrize("after", ["why", "q1-1", "hand-in"])
+@pytest.mark.parametrize(
+    "form", ["{}", "# {}", '"""{}"""', "print('{}')", "answer = '{}'", "x = 1\n# {}"]
+)
+def test_an_answer_typed_in_a_code_cell_reaches_the_marker(blank, after, form):
+    text = "The prior pulls it towards a half"
+    result = blank.add(form.format(text), after).grade()
+    assert text in result.written["why"]
+    assert "why" not in result.unanswered
+
+
+def test_a_pasted_copy_of_another_answers_cell_belongs_where_it_lies(blank):
+    blank.set("why", "Shrinkage.")
+    pasted = blank.cells[blank.index("why")] | {"id": "new", "source": "Near zero."}
+    blank.cells.insert(blank.index("when"), pasted)
+    assert blank.grade().written == {"why": "Shrinkage.", "when": "Near zero."}
+
+
+@pytest.mark.parametrize("program", ["Jupyter", "VS Code"])
+def test_a_script_from_jupyter_or_vs_code(quick, program):
+    quick.set("why", "Shrinkage.\n\n- of course").set("when", PLACEHOLDER)
+    notebook = nbformat.reads(json.dumps(quick.notebook), 4)
+    script = PythonExporter().from_notebook_node(notebook)[0]
+    if program == "VS Code":
+        bare = nbformat.v4.new_notebook(cells=[c | {"metadata": {}} for c in notebook.cells])
+        script = jupytext.writes(nbformat.from_dict(bare), fmt="py:percent")
+    result = quick.grade(script.encode(), "q1.py")
+    assert (result.score, result.written["why"], result.unanswered) == (
+        10,
+        "Shrinkage.\n\n- of course",
+        ["when"],
+    )
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "![p](data:image/jpeg;base64,{})",
+        '<img width=9 src="data:image/jpeg;base64,{}">',
+        "![p](attachment:my%20photo.jpg)",
+    ],
+)
+def test_a_large_photo_counts_against_no_limit_and_the_marker_sees_it(quick, source):
+    photo = "A" * 2_100_000
+    quick.cells[quick.index("why")]["attachments"] = {"my photo.jpg": {"image/jpeg": photo}}
+    result = quick.set("why", source.format(photo)).grade()
+    assert (result.score, len(result.written["why"]) < 50) == (10, True)
+    assert (
+        sum(f'<img src="data:image/jpeg;base64,{photo}"' in c.source for c in quick.marked.cells)
+        == 1
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "filename"),
+    [(b"x = 1\n\n" * 500_000, "q1.py"), (b"[" + b"{}," * 3_000_000, "q1.ipynb")],
+    ids=["script", "notebook"],
+)
+def test_a_huge_file_is_refused_before_it_is_parsed(quick, content, filename):
+    assert "past the limit" in quick.grade(content, filename).cause
