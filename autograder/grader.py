@@ -11,7 +11,7 @@ from nbformat import NotebookNode
 from autograder import repair
 from autograder.edition import Edition, Item
 from autograder.errors import CourseError, Say, UnreadableError
-from autograder.files import digest, file_digest
+from autograder.files import digest, file_digest, write_atomically
 from autograder.judge import judge_work
 from autograder.marking import notebook as marked
 from autograder.prepare import references, release
@@ -73,7 +73,7 @@ def make(
     if not proof.exists() or proof.read_text() != stamp:
         say(f"Checking the model answer of {assignment.name}")
         _run_model_answer(grader, release.solved(source, source))
-        proof.write_text(stamp)
+        write_atomically(proof, stamp)
     return grader
 
 

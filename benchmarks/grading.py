@@ -4,12 +4,12 @@ import argparse
 import contextlib
 import csv
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 import tomllib
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from typing import Any
 import nbformat
 import psutil
 
-from autograder import cells
+from autograder import cells, pipeline
 from autograder.course import Assignment, Course
 from autograder.prepare import new_course
 from autograder.prepare.demo import with_answers
@@ -25,7 +25,9 @@ from autograder.prepare.demo import with_answers
 Answers = dict[str, str]
 _SCRIPTS = Path(sys.executable).parent
 _ENVIRONMENT = os.environ | {"PATH": f"{_SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
-CLASS, SMALL_CLASS, LARGE_CLASS, PLAIN_CLASS, STOCK_CLASS = 40, 12, 1000, 4, 2
+CLASS, SMALL_CLASS, PLAIN_CLASS, STOCK_CLASS = 40, 12, 4, 2
+LARGE_CLASSES = (300, 3000)
+QUICK = Path(__file__).parents[1] / "tests" / "q1"
 
 
 def timed(*command: Any, folder: Path | None = None) -> float:
@@ -58,8 +60,8 @@ def write_class(assignment: Assignment, label: str, answers: Sequence[Answers]) 
         for cell in filter(cells.is_answer, notebook.cells):
             cell.source = cell.source.replace("key(0)", f"key({number})") + f"\n# {label} {number}"
         seeded = f"import functools\nbc.fit = functools.partial(bc.fit, seed={number})"
-        imports = next(c for c in notebook.cells if "import bayescourse as bc" in c.source)
-        imports.source += f"\n{seeded}"
+        for imports in (c for c in notebook.cells if "import bayescourse as bc" in c.source):
+            imports.source += f"\n{seeded}"
         nbformat.write(notebook, folder / f"{label}-{number:04}.ipynb")
     return folder
 
@@ -125,24 +127,33 @@ def each_assignment(course: Course) -> Iterator[str]:
 
 
 def large_class(course: Course) -> Iterator[str]:
-    assignment = released(course, "a1")
-    command = grade_command(assignment, write_class(assignment, "large", mixed("a1", LARGE_CLASS)))
-    began, sizes = time.perf_counter(), defaultdict(list)
+    """The assignment is quick, so that what grows with the class is not hidden behind the fits."""
+    timed("autograder", "add", QUICK, "--course", course.root)
+    released(course, QUICK.name)
+    for size in LARGE_CLASSES:
+        copy = shutil.copytree(course.root, course.root.parent / str(size) / "course")
+        assignment = Course.open(copy).assignment(QUICK.name)
+        command = grade_command(assignment, write_class(assignment, "large", [{}] * size))
+        seconds, grader, worker = watched(command)
+        yield (
+            f"{size:,} submissions | {seconds / size:.3f} s each; the grader {grader} MB and a "
+            f"worker {worker} MB at most; {full_marks(assignment, 'large')} got full marks; "
+            f"a rerun {timed(*command):.1f} s"
+        )
+
+
+def watched(command: list[Any]) -> tuple[float, int, int]:
+    """Return a command's seconds, and the most megabytes of it and of any of its children."""
+    began, own, childs = time.perf_counter(), 0, 0
     grader = psutil.Popen(list(map(str, command)), env=_ENVIRONMENT, stdout=subprocess.DEVNULL)
     while grader.poll() is None:
         with contextlib.suppress(psutil.Error):
-            sizes["grader"].append(grader.memory_info().rss >> 20)
-            sizes["worker"] += [child.memory_info().rss >> 20 for child in grader.children(True)]
+            own = max(own, grader.memory_info().rss)
+            childs = max([childs, *(child.memory_info().rss for child in grader.children(True))])
         time.sleep(0.5)
     if grader.returncode:
         raise SystemExit("Grading failed.")
-    seconds, own = time.perf_counter() - began, sizes["grader"]
-    perfect = full_marks(assignment, "large")
-    yield f"{LARGE_CLASS:,} submissions of a1 | {seconds / 60:.1f} min; {perfect} got full marks"
-    yield (
-        f"Their memory | {max(sizes['worker'])} MB a worker at most; the grader "
-        f"{own[len(own) // 10]} MB after a tenth, and {max(own)} MB at most"
-    )
+    return time.perf_counter() - began, own >> 20, childs >> 20
 
 
 PARTS = {"stock": against_stock, "each": each_assignment, "large": large_class}
@@ -154,7 +165,7 @@ def main() -> None:
     parts = parser.parse_args().parts or PARTS
     print("| Case | Result |\n| --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
-        course = new_course.init(Path(folder) / "course")
+        course = pipeline.init(Path(folder) / "course")
         for part in parts:
             for row in PARTS[part](course):
                 print(f"| {row} |", flush=True)

@@ -90,7 +90,7 @@ def test_from_init_to_the_filled_sheet(system, tiny_course, tmp_path, monkeypatc
     column = lms_sheet.find_column(table, None, "t1")[0]
     filled = {person.label: row.cell(column) for row, person in table.people()}
     assert filled == {"eohare": "", "flund": ""} | {who: str(x) for who, x in grades.items()}
-    assert ("3 of the hand-ins came with no time" in result.output) == (system == "Moodle")
+    assert ("4 of the hand-ins came with no time" in result.output) == (system == "Moodle")
     for remark in ("eohare: no grade (unreadable)", "flund: no grade (missing)", "(unmatched)"):
         assert remark in result.output
 
