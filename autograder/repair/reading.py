@@ -138,10 +138,14 @@ def _without_pictures(
             return keep(kind, base64.b64encode(beside[name].read_bytes()).decode())
         return link[0]
 
+    def tagged(tag: re.Match[str]) -> str:
+        name = tag[1] if tag[1] in pictures else linked(tag)
+        return f"![]({name})" if name in pictures else tag[0]
+
     if cell.is_code:
         return cell
     text = _INLINE_PICTURE.sub(lambda found: keep(*found.groups()), cell.source)
-    return replace(cell, source=_PICTURE_LINK.sub(linked, _PICTURE_TAG.sub(r"![](\1)", text)))
+    return replace(cell, source=_PICTURE_LINK.sub(linked, _PICTURE_TAG.sub(tagged, text)))
 
 
 def _field(value: Any, *path: str) -> Any:

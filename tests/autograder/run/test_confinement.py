@@ -130,7 +130,8 @@ def test_tampering_earns_nothing(hand_in, trick):
 def test_forged_evidence_breaks_nothing(hand_in, forgery):
     hand_in.add(
         "import bayescourse.checking.evidence as e\n"
-        f"e.collect = lambda *a: {{'evidence': {forgery}}}"
+        f"e.collect = lambda *a: {{'evidence': {forgery}}}",
+        after="t1-1",
     )
     assert hand_in.grade().score == 0
 

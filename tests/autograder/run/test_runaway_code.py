@@ -2,6 +2,7 @@
 
 import pytest
 
+pytestmark = pytest.mark.slow
 STUBBORN = (
     "while True:\n        try:\n            while True: pass\n        except BaseException: pass"
 )
