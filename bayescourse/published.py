@@ -23,8 +23,10 @@ _FROM_GIT = """\
 
     course = "git+{url}@{branch}"
     # Held at their versions, so that a GPU stays in use and no restart is needed.
-    kept = [f"{{p.name}}=={{p.version}}" for p in importlib.metadata.distributions()
-            if p.name in ("jax", "jaxlib", "numpy")]
+    # Colab has older copies of some further along the path, and the first is the one in use.
+    kept = [f"{{name}}=={{found.version}}"
+            for name in ("jax", "jaxlib", "matplotlib", "numpy", "pandas", "scipy", "xarray")
+            for found in list(importlib.metadata.distributions(name=name))[:1]]
     print("Installing the course's library...")
     pip = subprocess.run([sys.executable, "-m", "pip", "install", course, *kept],
                          capture_output=True, text=True)
