@@ -89,12 +89,32 @@ def binder(chapter: str, picture: Path | None) -> None:
 
 
 @main.command()
+def computer() -> None:
+    """Follow a student's steps with uv, and run an assignment."""
+    from publishing.own_computer import rehearse
+
+    rehearse(_built_tree(), click.echo)
+
+
+@main.command()
 @click.option("--demo/--no-demo", default=True, help="Whether to run the demo as well as init.")
 def installs(demo: bool) -> None:
     """Use the autograder as installed from a wheel and from git."""
     from publishing.installs import rehearse
 
     rehearse(demo, click.echo)
+
+
+@main.command()
+@click.argument("freeze", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def versions(freeze: Path) -> None:
+    """Compare our versions with Colab's pip-freeze.txt."""
+    from publishing.versions import moved
+
+    if differences := moved(freeze.read_text(encoding="utf-8", errors="replace")):
+        advice = 'To follow them, see "Colab\'s versions" in docs/publishing.md.'
+        raise PublishingError("\n".join(["Colab's versions have moved.", *differences, advice]))
+    click.echo("Colab's versions are still ours.")
 
 
 def _built_tree() -> Path:

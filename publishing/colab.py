@@ -3,11 +3,13 @@
 This is a simulation: it has Colab's Python packages, and not its machines or its editor.
 """
 
+import copy
 import csv
 import json
 import re
 import sys
 import time
+import tomllib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -20,16 +22,17 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
-from autograder.prepare import release
+from autograder.prepare import demo, release
 from bayescourse import published
 from book.hooks.kernel import CELL_TIMEOUT_SECONDS, kernel_manager
-from publishing import assignments
+from publishing import assignments, versions
 from publishing.programs import PublishingError, new_environment, outside_variables, run
 
 Say = Callable[[str], Any]
 
-PYTHON = "3.13"
-PACKAGES = Path(__file__).with_name("colab-packages.txt")
+OTHER_ANSWERS = Path(__file__).with_name("other-answers")
+# Ubuntu's own packages, which lie behind pip's on Colab's path.
+SHADOWED = {"numpy": "1.26.4", "scipy": "1.11.4"}
 # Colab has imported some of its other packages already, so replacing one would need a restart.
 MAY_CHANGE = {"arviz"}
 _STAND_IN = published.Home("example/course")
@@ -46,7 +49,9 @@ class Runtime:
 
     @classmethod
     def build(cls, tree: Path, scratch: Path) -> "Runtime":
-        python = new_environment(scratch / "colab", PYTHON, "-r", PACKAGES)
+        python = new_environment(scratch / "colab", versions.PYTHON, "pip", *versions.colab())
+        (installed,) = scratch.glob("colab/lib/python*/site-packages")
+        (installed / "system.pth").write_text(f"{shadowed_packages(scratch)}\n", encoding="utf-8")
         git = {
             "GIT_ALLOW_PROTOCOL": "file",
             "GIT_CONFIG_COUNT": "1",
@@ -69,6 +74,25 @@ class Runtime:
                 notebook, km=manager, timeout=CELL_TIMEOUT_SECONDS, force_raise_errors=True
             )
             client.execute(cwd=folder, env=self.variables, cleanup_kc=True)
+
+
+def shadowed_packages(scratch: Path) -> Path:
+    """Make a folder of old packages that are listed as installed, and must never be imported."""
+    folder = scratch / "dist-packages"
+    for name, version in SHADOWED.items():
+        (listing := folder / f"{name}-{version}.dist-info").mkdir(parents=True)
+        metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
+        (listing / "METADATA").write_text(metadata, encoding="utf-8")
+        (folder / f"{name}.py").write_text("raise ImportError('shadowed')\n", encoding="utf-8")
+    return folder
+
+
+def solved(name: str, blank: NotebookNode) -> NotebookNode:
+    """Answer an assignment in another style than the model answer's, where one is stored."""
+    notebook = release.solved(blank, assignments.source(name))
+    if not (file := OTHER_ANSWERS / f"{name}.toml").exists():
+        return notebook
+    return demo.with_answers(notebook, tomllib.loads(file.read_text(encoding="utf-8"))["answers"])
 
 
 def rehearse(tree: Path, wanted: Sequence[str], course: Path | None, jobs: int, say: Say) -> None:
@@ -104,13 +128,16 @@ def _chosen(tree: Path, wanted: Sequence[str]) -> list[Path]:
 
 def _run_notebook(file: Path, runtime: Runtime, hand_ins: Path, say: Say) -> bool:
     name, notebook = file.stem, nbformat.read(file, as_version=4)
-    if is_assignment := name in assignments.names():
-        notebook = release.solved(notebook, assignments.source(name))
+    is_assignment = name in assignments.names()
     if published.home() is None:
         install = next(cell for cell in notebook.cells if cell.id == published.INSTALL_CELL_ID)
         install.source = published.install_code(_STAND_IN)
     start = time.perf_counter()
     try:
+        if is_assignment:
+            # "Run all" must reach the end of a blank copy too.
+            runtime.execute(copy.deepcopy(notebook))
+            notebook = solved(name, notebook)
         runtime.execute(notebook)
     except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
         say(f"FAIL {name}\n{error}")

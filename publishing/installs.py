@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from book import REPOSITORY
-from publishing import colab
+from publishing import versions
 from publishing.programs import PublishingError, new_environment, outside_variables, run
 
 
@@ -23,7 +23,7 @@ def rehearse(with_demo: bool, say: Callable[[str], Any]) -> None:
         for kind, source in sources.items():
             work = scratch / kind
             requirement = f"bayescourse[book,grader] @ {source}"
-            python = new_environment(work / "environment", colab.PYTHON, requirement)
+            python = new_environment(work / "environment", versions.PYTHON, requirement)
             # The environment is not active, and its programs are not on PATH.
             variables = outside_variables(work) | {"PATH": os.defpath}
             uses = {("init", "course"): "course/source/a1/a1.ipynb"}

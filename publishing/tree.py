@@ -1,14 +1,13 @@
 """Gather all that is public into one folder, as a git repository that is ready to push."""
 
 import json
-import re
 import shutil
-import tomllib
 from pathlib import Path
 from string import Template
 
 from bayescourse import published
 from book import REPOSITORY
+from publishing import versions
 from publishing.programs import run
 
 SITE = REPOSITORY / "_build" / "html"
@@ -24,15 +23,17 @@ def assemble(site: Path, tree: Path) -> None:
     not_library = shutil.ignore_patterns(".*", "__pycache__")
     shutil.copytree(REPOSITORY / "bayescourse", tree / "bayescourse", ignore=not_library)
     shutil.copy(REPOSITORY / "LICENSE", tree)
-    for name in ("postBuild", "requirements.txt", "runtime.txt"):
-        shutil.copy(_TEMPLATES / name, tree)
+    shutil.copy(versions.PYTHON_VERSION_FILE, tree)
+    shutil.copy(_TEMPLATES / "postBuild", tree)
     (tree / "postBuild").chmod(0o755)
     written = {
         # GitHub Pages would otherwise leave out the folders whose names begin with an underscore.
         ".nojekyll": "",
         "README.md": _readme(),
         "pyproject.toml": _pyproject(),
-        "constraints.txt": _constraints(),
+        "requirements.txt": _filled("requirements.txt.in", companions="\n".join(_companions())),
+        "constraints.txt": "\n".join([*versions.locked(), ""]),
+        "runtime.txt": f"python-{versions.PYTHON}\n",
     }
     for name, text in written.items():
         (tree / name).write_text(text, encoding="utf-8")
@@ -55,15 +56,20 @@ def _readme() -> str:
 
 
 def _pyproject() -> str:
-    project = tomllib.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))["project"]
+    project = versions.project()
     return _filled(
         "pyproject.toml.in",
         version=project["version"],
-        python=project["requires-python"],
+        # With no upper bound, so that Colab can move to a later Python.
+        python=project["requires-python"].partition(",")[0],
+        pinned_python=versions.PYTHON,
         dependencies=json.dumps(project["dependencies"], indent=4),
+        companions=json.dumps([*_companions(), "jupyterlab"], indent=4),
+        constraints=json.dumps(versions.locked(), indent=4),
     )
 
 
-def _constraints() -> str:
-    pins = (REPOSITORY / "requirements.txt").read_text(encoding="utf-8")
-    return "".join(re.findall(r"^[\w.-]+==.*\n", pins, re.MULTILINE))
+def _companions() -> list[str]:
+    """What Colab has, and a student elsewhere gets beside the library."""
+    # Without ipywidgets, importing NumPyro in a notebook shows a warning from tqdm.
+    return [*versions.shared(), "ipywidgets"]

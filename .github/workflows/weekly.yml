@@ -17,7 +17,19 @@ jobs:
       - uses: actions/checkout@v5
       - uses: astral-sh/setup-uv@v6
       - run: uv sync --upgrade
-      - run: uv run jupyter-book build . -W --keep-going
+      - name: Pass over the pins of the colab extra, for all that the library needs
+        run: uv pip install --upgrade --requirements pyproject.toml
+      - run: uv run --no-sync jupyter-book build . -W --keep-going
+
+  colab-versions:
+    runs-on: ubuntu-latest
+    timeout-minutes: 10
+    steps:
+      - uses: actions/checkout@v5
+      - uses: astral-sh/setup-uv@v6
+      - run: uv sync --locked
+      - run: curl --fail --silent --show-error --retry 3 --remote-name https://raw.githubusercontent.com/googlecolab/backend-info/main/pip-freeze.txt
+      - run: uv run python -m publishing versions pip-freeze.txt
 
   colab-and-binder:
     runs-on: ubuntu-latest
@@ -29,4 +41,5 @@ jobs:
       - run: uv run python -m publishing build
       - run: uv run python -m publishing colab
       - run: uv run python -m publishing binder
+      - run: uv run python -m publishing computer
       - run: uv run python -m publishing installs

@@ -2,15 +2,17 @@
 
 import importlib.util
 import subprocess
-from importlib.metadata import version
+import sys
+from importlib.metadata import distributions, version
 
 import nbformat
 import pytest
+from packaging.requirements import Requirement
 
 from autograder.course import Course
 from autograder.prepare import new_course, release
 from bayescourse.published import Home, install_code
-from publishing import assignments
+from publishing import assignments, colab, versions
 
 HOME = Home("ada/bayes")
 
@@ -40,11 +42,24 @@ def test_with_the_library_installed_it_does_nothing(commands, capsys, home):
     assert capsys.readouterr() == ("", "")
 
 
-def test_it_holds_jax_and_numpy_and_shows_why_pip_failed(commands, no_library):
+def test_it_holds_the_versions_in_use_and_shows_why_pip_failed(
+    commands, no_library, monkeypatch, tmp_path
+):
+    needed = {Requirement(line).name for line in versions.project()["dependencies"]} | {"jaxlib"}
+    names = needed & versions.by_name("\n".join(versions.shared())).keys()
+    held = sorted(f"{name}=={version(name)}" for name in names)
+    monkeypatch.setattr(sys, "path", [*sys.path, str(colab.shadowed_packages(tmp_path))])
+    assert len({found.version for found in distributions(name="numpy")}) == 2
     with pytest.raises(RuntimeError, match="no route to host"):
         exec(install_code(HOME), {})
-    held = {f"{name}=={version(name)}" for name in ("jax", "jaxlib", "numpy")}
-    assert set(commands[0][4:]) == {"git+https://github.com/ada/bayes@gh-pages", *held}
+    assert commands[0][4:] == ["git+https://github.com/ada/bayes@gh-pages", *held]
+
+
+def test_it_holds_nothing_that_is_not_installed(commands, no_library, monkeypatch):
+    monkeypatch.setattr(sys, "path", [])
+    with pytest.raises(RuntimeError, match="no route to host"):
+        exec(install_code(HOME), {})
+    assert commands[0][5:] == []
 
 
 def test_with_no_repository_it_says_what_to_do(commands, no_library):
