@@ -89,7 +89,8 @@ def _code(cell: NotebookNode) -> NotebookNode:
     if "raises-exception" in tags(cell):
         code = _CAUGHT.format(code=indent(code, "    "))
     if "hide-input" in tags(cell):
-        code = f"# @title {'Draw the figure' if caption(cell) else 'Folded code'}\n{code}"
+        # JupyterLab shows the first line of a folded cell.
+        code = f"# {'Draw the figure' if caption(cell) else 'Folded code'}\n{code}"
         metadata = {"cellView": "form", "jupyter": {"source_hidden": True}}
     kept = [tag for tag in tags(cell) if tag == "shows-warning"]
     return new_code_cell(code, metadata={**metadata, "tags": kept})

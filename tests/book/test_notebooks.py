@@ -39,6 +39,7 @@ def test_a_page_with_code_has_a_button_and_a_clean_notebook(read_article, read_n
     notebook = read_notebook(page_name)
     install, *code = (text for text in sources(notebook, "code") if text != "# Your work")
     assert install == published.install_code(published.home())
+    assert [text for text in code if "@title" in text] == []
     for on_page, in_notebook in zip(shown, code, strict=True):
         assert words(on_page.text) in words(in_notebook)
     assert [text for text in sources(notebook, "markdown") if RAW_MYST.search(text)] == []
