@@ -9,7 +9,7 @@ import platform
 import threading
 import uuid
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,6 @@ import jax
 import jaxlib
 import numpy as np
 import numpyro
-from jax.experimental import serialize_executable
 
 from bayescourse.compiling import store
 
@@ -28,6 +27,13 @@ _CPU_OPTIONS = {"xla_backend_optimization_level": 1}
 
 _programs: OrderedDict[str, Future[Any]] = OrderedDict()
 _lock = threading.Lock()
+
+
+@contextlib.contextmanager
+def without_debugging() -> Iterator[None]:
+    """Set aside, in this thread, the debugging switches under which a sampler cannot run."""
+    with jax.disable_jit(False), jax.debug_nans(False), jax.debug_infs(False):
+        yield
 
 
 def compiled(
@@ -57,7 +63,7 @@ def compiled(
 
 def _in_background(task: Callable[..., Any], *arguments: Any) -> Future[Any]:
     worker = ThreadPoolExecutor(1)
-    future = worker.submit(task, *arguments)
+    future = worker.submit(without_debugging()(task), *arguments)
     worker.shutdown(wait=False)
     return future
 
@@ -66,15 +72,17 @@ def _load_or_compile(name: str, function: Callable[..., Any], example: tuple[Any
     # The store only saves time, so whatever goes wrong with it, compiling is the answer.
     if (content := store.read(name)) is not None:
         with contextlib.suppress(Exception):
+            from jax.experimental.serialize_executable import deserialize_and_load
+
             code, inputs, outputs = pickle.loads(content)
             if b"lapack" in code:
                 _link_lapack()
-            return serialize_executable.deserialize_and_load(
-                code, inputs, outputs, execution_devices=jax.devices()[:1]
-            )
+            return deserialize_and_load(code, inputs, outputs, execution_devices=jax.devices()[:1])
     executable = _compile(function, example)
     with contextlib.suppress(Exception):
-        store.write(name, pickle.dumps(serialize_executable.serialize(executable)))
+        from jax.experimental.serialize_executable import serialize
+
+        store.write(name, pickle.dumps(serialize(executable)))
     return executable
 
 

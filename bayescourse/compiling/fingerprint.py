@@ -3,15 +3,14 @@
 import enum
 import hashlib
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 import numpyro
-from jax.extend import core
 
-_LIBRARIES = tuple(f" at {Path(str(module.__file__)).parent}/" for module in (jax, numpyro))
+from bayescourse.compiling import core
+
 _PLAIN = (type(None), bool, int, float, complex, str, bytes, np.dtype, np.generic, enum.Enum)
 
 
@@ -58,10 +57,17 @@ def _settings(equation: Any) -> str:
         # A derivative rule is Python code. Those of JAX and NumPyro are fixed by their versions.
         parts = (settings["call_jaxpr"].jaxpr, settings["jvp_jaxpr_fun"])
         origins = [part.debug_info.func_src_info or "" for part in parts]
-        if not all(any(library in origin for library in _LIBRARIES) for origin in origins):
+        if not all(map(_is_in_a_library, origins)):
             raise _OpaqueError
         settings["jvp_jaxpr_fun"] = [origin.partition(" at ")[0] for origin in origins]
     return _describe(settings)
+
+
+def _is_in_a_library(origin: str) -> bool:
+    """Whether a function, given as "name at file:line", is JAX's or NumPyro's."""
+    # Cut from the module's own path, so that the separators are this system's.
+    folders = (str(module.__file__).removesuffix("__init__.py") for module in (jax, numpyro))
+    return any(f" at {folder}" in origin for folder in folders)
 
 
 def _describe(value: Any) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import jax
 import numpy as np
-from jax.lax import GatherScatterMode
 
 from bayescourse.compiling.staging import Stage
 from bayescourse.errors import ModelError
@@ -16,7 +16,7 @@ def lookups(stage: Stage) -> tuple[list[Any], Callable[[list[Any]], None]]:
         equation
         for equation in stage.equations
         if equation.primitive.name == "gather"
-        and equation.params["mode"] is GatherScatterMode.PROMISE_IN_BOUNDS
+        and equation.params["mode"] is jax.lax.GatherScatterMode.PROMISE_IN_BOUNDS
         and not stage.varies(equation.invars[1])
     ]
     lengths = [

@@ -1,5 +1,7 @@
 """Split a traced function into a fixed set-up and programs that hold none of its numbers."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,12 +9,12 @@ from typing import Any
 
 import jax
 import numpy as np
-from jax.extend import core
 
+from bayescourse.compiling import core
 from bayescourse.compiling.compiler import compiled
 from bayescourse.compiling.fingerprint import fingerprint
 
-Atom = core.Var | core.Literal
+type Atom = core.Var | core.Literal
 
 
 @dataclass(frozen=True)
