@@ -5,6 +5,7 @@ Importing it switches JAX to 64-bit numbers, which large counts and badly scaled
 
 import jax
 
+from bayescourse.dependencies import LibraryError
 from bayescourse.diagnostics import SamplingWarning
 from bayescourse.errors import ModelError
 from bayescourse.fitting import fit, fit_many
@@ -12,4 +13,4 @@ from bayescourse.prediction import predict
 
 jax.config.update("jax_enable_x64", True)
 
-__all__ = ["ModelError", "SamplingWarning", "fit", "fit_many", "predict"]
+__all__ = ["LibraryError", "ModelError", "SamplingWarning", "fit", "fit_many", "predict"]

@@ -65,6 +65,8 @@ def fit(
     ------
     ModelError
         If the model or its data cannot be fitted. The message names the site and the cause.
+    LibraryError
+        If this library does not work with the installed JAX and NumPyro.
 
     Warns
     -----

@@ -1,6 +1,7 @@
 """Simulate data from a fitted model."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import jax
@@ -10,9 +11,10 @@ from numpyro.primitives import Messenger
 
 from bayescourse import errors, results
 from bayescourse.compiling.blocks import map_rows
+from bayescourse.compiling.compiler import without_debugging
 from bayescourse.draws import as_draws
 from bayescourse.errors import ModelError, ModelFunction
-from bayescourse.sampling import sites
+from bayescourse.sampling import sites, trial
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -60,7 +62,7 @@ def predict(
     lead = next(iter(draws.values())).shape[:2]
     rows = {name: x.reshape(-1, *x.shape[2:]) for name, x in sorted(draws.items())}
     keys = np.random.default_rng(seed).integers(2**32, size=(np.prod(lead), 2), dtype=np.uint32)
-    with sites.explained(model, data):
+    with trial.on_failure(partial(_simulate, rows={}, keys=keys)), sites.explained(model, data):
         simulated, plates = sites.with_usable_data(lambda d: _simulate(model, d, rows, keys), data)
     arrays = {name: x.reshape(lead + x.shape[1:]) for name, x in simulated.items()}
     extended = result.copy()
@@ -95,6 +97,7 @@ class _Replicating(Messenger):
                 )
 
 
+@without_debugging()
 def _simulate(
     model: ModelFunction, data: Mapping[str, Any], rows: dict[str, np.ndarray], keys: np.ndarray
 ) -> tuple[dict[str, np.ndarray], dict[str, Any]]:

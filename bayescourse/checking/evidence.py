@@ -6,37 +6,49 @@ import math
 import traceback
 import warnings
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
 import numpy as np
 from scipy import stats
 
+from bayescourse import own_code
 from bayescourse.checking import densities
 from bayescourse.checking.rubric import AnswerError
+from bayescourse.compiling.compiler import without_debugging
+from bayescourse.dependencies import LibraryError
 from bayescourse.draws import as_draws
 from bayescourse.errors import ModelError
+from bayescourse.sampling import trial
 from bayescourse.sampling.run import Settings, sample
 
 EXPRESSION = "__expression__"
+LIBRARY_FAULT = "Library fault"
 MAX_VALUES = 1_000_000
 Answer = Callable[..., Any]
 
 
 def collect(answer: Any, request: Mapping[str, Any]) -> dict[str, Any]:
     """Carry out a judge's request. The reply holds ``evidence``, or ``finding`` and why."""
+    with warnings.catch_warnings(action="ignore"):
+        return collect_with_warnings(answer, request)
+
+
+def collect_with_warnings(answer: Any, request: Mapping[str, Any]) -> dict[str, Any]:
+    """As `collect`, for a caller that sees to the warnings itself."""
     name = request["name"]
     try:
         if not callable(answer):
             raise AnswerError("No answer", f"The notebook defines no function called {name}.")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            data = _named_as_in(answer, arguments(request["data"]))
-            return {"evidence": _OPERATIONS[request["operation"]](answer, data, request)}
+        data = _named_as_in(answer, arguments(request["data"]))
+        return {"evidence": _OPERATIONS[request["operation"]](answer, data, request)}
     except AnswerError as error:
         return {"finding": error.finding, "explanation": error.explanation}
+    except LibraryError as error:
+        return {"finding": LIBRARY_FAULT, "explanation": str(error)}
     except (Exception, SystemExit) as error:
-        if isinstance(error.__cause__ or error, NotImplementedError):
+        if own_code.stub_behind(error):
             text = f"{name} still holds, or calls something that holds, raise NotImplementedError."
             return {"finding": "No answer", "explanation": text}
         cause = traceback.format_exception_only(error)[0].strip()
@@ -85,6 +97,8 @@ def _plain(value: Any, name: str) -> Any:
     return array
 
 
+# Uncompiled, NumPyro's own sampler would take many minutes.
+@without_debugging()
 def _draws(answer: Answer, data: dict[str, Any], request: Mapping[str, Any]) -> Any:
     returned, names = answer(**data), list(request["shapes"])
     if returned is None:
@@ -105,6 +119,13 @@ def _draws(answer: Answer, data: dict[str, Any], request: Mapping[str, Any]) -> 
 def _sample(answer: Answer, data: dict[str, Any], request: Mapping[str, Any]) -> Any:
     settings = Settings(request["draws"], 1000, 4, request["seed"], 0.95, log_likelihood=False)
     return _select(sample(answer, [data], settings)[0].groups["posterior"], request["shapes"])
+
+
+@without_debugging()
+def _density(answer: Answer, data: dict[str, Any], request: Mapping[str, Any]) -> Any:
+    easy = {"points": {"theta": np.full((1, 2), 0.5)}, "shapes": {"theta": [2]}, "inside": 1}
+    with trial.on_failure(partial(densities.at_points, request=easy), besides=AnswerError):
+        return densities.at_points(answer, data, request)
 
 
 def _select(found: Mapping[str, np.ndarray], shapes: Mapping[str, Any]) -> dict[str, np.ndarray]:
@@ -131,5 +152,5 @@ _OPERATIONS: dict[str, Callable[[Answer, dict[str, Any], Mapping[str, Any]], Any
     "value": _value,
     "draws": _draws,
     "sample": _sample,
-    "density": densities.at_points,
+    "density": _density,
 }

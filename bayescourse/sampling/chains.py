@@ -1,6 +1,5 @@
 """Drive many chains in step through initialisation, warm-up and sampling."""
 
-import functools
 import itertools
 import os
 import time
@@ -12,7 +11,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
-from bayescourse.compiling.compiler import compiled
+from bayescourse.compiling.compiler import compiled, without_debugging
 from bayescourse.compiling.staging import Program
 from bayescourse.sampling import metric, nuts
 
@@ -57,7 +56,7 @@ class Chains:
             gradient=np.zeros((count, size)),
             step_size=np.ones(count),
             smoothed_step_size=np.zeros(count),
-            averaging=tuple(np.zeros(count, like.dtype) for like in _averaging_types()),
+            averaging=tuple(np.zeros(count, like.dtype) for like in nuts.averaging_types()),
             key=seed.integers(2**32, size=(count, 2), dtype=np.uint32),
         )
         self._constants: Any = None
@@ -140,6 +139,7 @@ class Chains:
         program, length = self._program.result(), int(plan.transitions[0])
         packed = _pack((self._frame, self._state, plan), (self._count,), np)
 
+        @without_debugging()
         def run(constants: Any, packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             state, records = map(np.asarray, program(constants, packed))
             return state, records[..., :length, :]
@@ -208,8 +208,3 @@ def _unpack(packed: Any, like: Any) -> Any:
         for leaf, end in zip(leaves, ends, strict=True)
     ]
     return jax.tree.unflatten(structure, parts)
-
-
-@functools.cache
-def _averaging_types() -> Any:
-    return jax.eval_shape(nuts.start_averaging, 0.0)

@@ -5,17 +5,16 @@ the number of transitions and every number of the model are arguments, so one co
 serves all of warm-up and sampling, whatever their length.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from numpyro.infer import hmc_util
 
 MAX_TREE_DEPTH = 10
 STATISTICS = ("lp", "energy", "acceptance_rate", "step_size", "n_steps", "tree_depth", "diverging")
 KEY_IMPL = "threefry2x32"
-start_averaging, _update_averaging = hmc_util.dual_averaging()
 
 
 class Frame(NamedTuple):
@@ -41,10 +40,23 @@ class Plan(NamedTuple):
     max_depth: Any
 
 
+@functools.cache
+def averaging_types() -> Any:
+    """The shapes and types of `Chain.averaging`."""
+    from numpyro.infer import hmc_util
+
+    start_averaging, _ = hmc_util.dual_averaging()
+    return jax.eval_shape(start_averaging, 0.0)
+
+
 def advance(
     potential: Callable[[Any], Any], frame: Frame, chain: Chain, plan: Plan, rows: int
 ) -> tuple[Chain, jax.Array]:
     """Make up to `rows` transitions, recording position, gradient and `STATISTICS` for each."""
+    # Imported on use, so that a change in NumPyro cannot stop the library from being imported.
+    from numpyro.infer import hmc_util
+
+    start_averaging, update_averaging = hmc_util.dual_averaging()
     size = chain.position.size
     kinetic = hmc_util.euclidean_kinetic_energy
 
@@ -70,7 +82,7 @@ def advance(
             max_tree_depth=(plan.max_depth, MAX_TREE_DEPTH),
         )
         accept = tree.sum_accept_probs / tree.num_proposals
-        averaging = _update_averaging(plan.target_accept - accept, chain.averaging)
+        averaging = update_averaging(plan.target_accept - accept, chain.averaging)
         chain = Chain(
             tree.z_proposal,
             tree.z_proposal_pe,

@@ -16,8 +16,9 @@ import numpy as np
 from tqdm import tqdm
 
 from bayescourse.compiling.blocks import Mapped
+from bayescourse.compiling.compiler import without_debugging
 from bayescourse.errors import ModelError, ModelFunction
-from bayescourse.sampling import chains, nuts
+from bayescourse.sampling import chains, nuts, trial
 from bayescourse.sampling.target import Structure, Target, prepare
 
 # Log likelihoods are kept by default while they take at most 40 MB.
@@ -51,6 +52,9 @@ class Settings:
             raise ValueError("init must be a dict from parameter names to starting values.")
 
 
+_TRIAL_SETTINGS = Settings(draws=2, warmup=2, chains=1, seed=0, target_accept=0.8)
+
+
 @dataclass(frozen=True)
 class Sampled:
     """The outcome for one data set: arrays by ArviZ group and name, with their axes' plates."""
@@ -65,6 +69,14 @@ def sample(
 ) -> list[Sampled]:
     """Draw from the posterior of each data set."""
     jax.config.update("jax_enable_x64", True)
+    with trial.on_failure(lambda known, data: _sample(known, [data], _TRIAL_SETTINGS)):
+        return _sample(model, datasets, settings)
+
+
+@without_debugging()
+def _sample(
+    model: ModelFunction, datasets: Sequence[Mapping[str, Any]], settings: Settings
+) -> list[Sampled]:
     rng = np.random.default_rng(settings.seed)
     runs: dict[int, Sampled] = {}
     total = len(datasets) * settings.chains * (settings.warmup + settings.draws)
@@ -158,6 +170,7 @@ def _start_batch(
             with _naming(number, total):
                 target.explain_failure(settings.init)
 
+    @without_debugging()
     def finish(tick: Tick) -> dict[int, Sampled]:
         group.warm_up(settings.warmup, float(settings.target_accept), tick)
         outcome = (np.split(array, len(targets)) for array in group.sample(settings.draws, tick))

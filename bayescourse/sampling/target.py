@@ -12,7 +12,6 @@ import numpy as np
 from numpyro import handlers
 from numpyro.distributions import biject_to
 from numpyro.infer.util import potential_energy
-from numpyro.util import _validate_model
 
 from bayescourse import errors
 from bayescourse.compiling import indices
@@ -194,6 +193,7 @@ def _summing_out(model: ModelFunction, trace: sites.Trace) -> ModelFunction:
     if not discrete:
         return model
     from numpyro.contrib.funsor import config_enumerate, enum
+    from numpyro.util import _validate_model
 
     for site in discrete:
         if site["infer"].get("enumerate") != "parallel":
