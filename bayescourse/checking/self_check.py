@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from bayescourse.checking import evidence, plain
+from bayescourse.checking import deprecations, evidence, plain, unfinished
 from bayescourse.checking.judge import CORRECT, judge
 from bayescourse.checking.rubric import Rubric, Verdict
 
@@ -35,29 +35,27 @@ class SelfCheck:
 
     def __init__(self, packed: str) -> None:
         self._rubrics = {rubric.name: rubric for rubric in unpack(packed)}
+        unfinished.skip_cells_that_need_a_stub()
 
     def __call__(self, name: str) -> None:
         """Try one answer on practice data, and print the verdict with a hint."""
         if name not in self._rubrics:
             raise ValueError(f"No question is called {name!r}. There are {list(self._rubrics)}.")
         rubric = self._rubrics[name]
-        verdict = _judged(rubric, inspect.stack(0)[1].frame.f_globals)
-        if verdict.finding == CORRECT:
-            print(f"✓ {name} is right on the practice data.")
-            return
-        lines = [f"{'✓' if verdict.credit == 1 else '✗'} {name}: {verdict.finding}."]
-        lines.append(verdict.explanation)
-        if verdict.credit < 1 and verdict.finding != "No answer":
-            lines += [f"Hint: {rubric.hint}", f"Reread: {rubric.reading}"]
-            lines.append(f"One practice input was {_shown(rubric.data[0])}.")
-        print("\n".join(textwrap.fill(line, 88) for line in lines))
+        with deprecations.noted() as notes:
+            verdict = _judged(rubric, inspect.stack(0)[1].frame.f_globals)
+        print(_report(rubric, verdict), *notes, sep="\n")
 
     def hand_in(self) -> None:
         """Check every answer, and say what is left to do."""
         namespace = inspect.stack(0)[1].frame.f_globals
-        verdicts = {name: _judged(rubric, namespace) for name, rubric in self._rubrics.items()}
+        with deprecations.noted() as notes:
+            verdicts = {name: _judged(rubric, namespace) for name, rubric in self._rubrics.items()}
         for name, verdict in verdicts.items():
             print(f"{'✓' if verdict.credit == 1 else '✗'} {name}: {verdict.finding}")
+        faults = {v.explanation for v in verdicts.values() if v.finding == evidence.LIBRARY_FAULT}
+        for note in [*notes, *(textwrap.fill(fault, 88) for fault in sorted(faults))]:
+            print(note)
         right = sum(verdict.credit == 1 for verdict in verdicts.values())
         print(f"\n{right} of {len(verdicts)} coded answers pass on the practice data.")
         print(_written_answers())
@@ -65,7 +63,21 @@ class SelfCheck:
 
 
 def _judged(rubric: Rubric, namespace: Mapping[str, Any]) -> Verdict:
-    return judge(rubric, lambda request: evidence.collect(namespace.get(request["name"]), request))
+    def ask(request: dict[str, Any]) -> dict[str, Any]:
+        return evidence.collect_with_warnings(namespace.get(request["name"]), request)
+
+    return judge(rubric, ask)
+
+
+def _report(rubric: Rubric, verdict: Verdict) -> str:
+    if verdict.finding == CORRECT:
+        return f"✓ {rubric.name} is right on the practice data."
+    lines = [f"{'✓' if verdict.credit == 1 else '✗'} {rubric.name}: {verdict.finding}."]
+    lines.append(verdict.explanation)
+    if verdict.credit < 1 and verdict.finding not in ("No answer", evidence.LIBRARY_FAULT):
+        lines += [f"Hint: {rubric.hint}", f"Reread: {rubric.reading}"]
+        lines.append(f"One practice input was {_shown(rubric.data[0])}.")
+    return "\n".join(textwrap.fill(line, 88) for line in lines)
 
 
 def _shown(data: Mapping[str, Any]) -> str:
