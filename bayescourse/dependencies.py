@@ -26,7 +26,7 @@ def library_error(cause: Exception) -> LibraryError:
 def _load_numpyro() -> None:
     try:
         # ArviZ leaves a stand-in for NumPyro, which loads when an attribute is read.
-        _ = importlib.import_module("numpyro").__version__
+        first_copy = importlib.import_module("numpyro").sample.__globals__
     except Exception as error:
         raise library_error(error) from error
     # `import numpyro.distributions` through that stand-in runs the subpackage twice, and the
@@ -35,6 +35,8 @@ def _load_numpyro() -> None:
         parent, _, child = name.rpartition(".")
         if name.startswith("numpyro.") and parent in sys.modules:
             vars(sys.modules[parent]).setdefault(child, module)
+    # A second copy of `numpyro.primitives` would keep a stack of handlers of its own.
+    vars(sys.modules[first_copy["__name__"]]).update(first_copy)
 
 
 _load_numpyro()

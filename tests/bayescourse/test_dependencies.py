@@ -14,7 +14,9 @@ from numpyro import plate, sample
 from numpyro.infer import hmc_util
 
 import bayescourse as bc
-from bayescourse.checking import evidence
+from bayescourse.checking import SelfCheck, evidence
+from bayescourse.checking.rubric import Rubric
+from bayescourse.checking.self_check import pack
 from bayescourse.compiling import compiler
 from bayescourse.dependencies import TESTED
 from publishing import versions
@@ -27,6 +29,10 @@ SAMPLE = SHAPES | {"operation": "sample", "draws": 100, "seed": 0}
 
 def rate(k, n):
     sample("k", dist.Binomial(n, sample("theta", dist.Beta(1, 1))), obs=k)
+
+
+def fit_rate(k, n):
+    return bc.fit(rate, {"k": k, "n": n})
 
 
 def mixture():
@@ -56,6 +62,7 @@ def test_the_tested_versions_are_the_locked_ones():
     assert TESTED.items() <= versions.by_name("\n".join(versions.locked())).items()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("owner", "name"),
     [(core, "Jaxpr"), (core, "jaxpr_as_fun"), (hmc_util, "build_tree"), (jax, "make_jaxpr")],
@@ -111,11 +118,22 @@ def test_a_change_under_predict_and_the_self_check(monkeypatch):
     for answer, request in (
         (rate, DENSITY),
         (rate, SAMPLE),
-        (lambda k, n: bc.fit(rate, DATA), SHAPES | {"operation": "draws"}),
+        (fit_rate, SHAPES | {"operation": "draws"}),
     ):
         reply = evidence.collect(answer, request)
         assert reply["finding"] == "Library fault"
         assert version("numpyro") in reply["explanation"]
+
+
+def test_the_self_check_gives_no_hint_for_a_fault_of_ours(monkeypatch, capsys):
+    monkeypatch.delattr(core, "Var")
+    expected = [{"posterior": {"shapes": {"theta": []}}}]
+    check = SelfCheck(pack([Rubric("fit_rate", "draws", "", "Look again", [DATA], expected)]))
+    check("fit_rate")
+    check.hand_in()
+    printed = " ".join(capsys.readouterr().out.split())
+    assert printed.count("fit_rate: Library fault") == printed.count("tested with") == 2
+    assert "Look again" not in printed
 
 
 @pytest.mark.slow
@@ -140,14 +158,14 @@ except bc.LibraryError as error:
     [
         "import arviz; import numpyro.distributions; import bayescourse",
         "import arviz; from numpyro.infer import NUTS; import bayescourse",
-        "import arviz; import bayescourse; import numpyro.infer",
+        "import arviz; import numpyro.primitives; import bayescourse",
     ],
 )
 def test_arviz_may_be_imported_first(imports):
     printed = python(f"""{imports}
 import jax, numpyro, numpyro.distributions as dist
 def model():
-    numpyro.factor("f", -numpyro.sample("sigma", dist.HalfNormal(1)))
+    numpyro.factor("f", -numpyro.primitives.sample("sigma", dist.HalfNormal(1)))
 mcmc = numpyro.infer.MCMC(numpyro.infer.NUTS(model), num_warmup=5, num_samples=5)
 mcmc.run(jax.random.key(0))
 print(*arviz.from_numpyro(mcmc).posterior, *bayescourse.fit(model).posterior)
