@@ -23,7 +23,7 @@ from bayescourse.compiling import store
 
 MAX_IN_MEMORY = 96
 # Level 1 compiles a third faster than the default, and the code runs as fast.
-_CPU_OPTIONS = {"xla_backend_optimization_level": 1}
+_CPU_OPTIONS: dict[str, Any] = {"xla_backend_optimization_level": 1}
 
 _programs: OrderedDict[str, Future[Any]] = OrderedDict()
 _lock = threading.Lock()
@@ -113,7 +113,8 @@ def _installation() -> str:
     sources = [path.read_bytes() for path in files]
     versions = [module.__version__ for module in (jax, jaxlib, numpyro)]
     device = jax.devices()[0]
-    processor = (platform.machine(), np.show_config(mode="dicts")["SIMD Extensions"])
+    show_config: Any = np.show_config  # NumPy 2.1's type stubs omit its argument.
+    processor = (platform.machine(), show_config(mode="dicts")["SIMD Extensions"])
     hardware = (device.device_kind, device.client.platform_version, processor)
     facts = (sources, versions, hardware, os.environ.get("XLA_FLAGS"))
     return hashlib.sha256(repr(facts).encode()).hexdigest()
