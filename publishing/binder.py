@@ -5,6 +5,7 @@ This is a simulation: it follows repo2docker's steps in a virtual environment, w
 
 import json
 import os
+import re
 import secrets
 import subprocess
 import time
@@ -46,6 +47,10 @@ def rehearse(tree: Path, chapter: str, picture: Path | None, say: Callable[[str]
         outputs = [output for cell in cells for output in cell.get("outputs", [])]
         if errors := [o for o in outputs if o["output_type"] == "error"]:
             raise PublishingError(f"{notebook} raised {errors[0]['ename']}: {errors[0]['evalue']}")
+        expected = [cell for cell in cells if "shows-warning" in cell["metadata"].get("tags", [])]
+        others = [cell.get("outputs") for cell in cells if cell not in expected]
+        if stray := re.search(r"\w+Warning: .{0,200}", json.dumps(others)):
+            raise PublishingError(f"{notebook} shows {stray[0]}")
         if compiled := set(cache.glob("*")) - warm:
             raise PublishingError(f"{notebook} compiled {len(compiled)} programs again.")
         say(f"ok   JupyterLab ran {notebook}, with {len(outputs)} outputs and no new sampler")
@@ -112,6 +117,7 @@ def _run_in_browser(address: str, path: str, picture: Path | None) -> list[dict[
         page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
         _wait_for_the_last_cell(page)
         if picture:
+            page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(0)")
             page.screenshot(path=picture)
         return page.evaluate(_CELLS)
 

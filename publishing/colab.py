@@ -149,10 +149,10 @@ def _run_notebook(file: Path, runtime: Runtime, hand_ins: Path, say: Say) -> boo
         (hand_ins / name).mkdir(parents=True)
         nbformat.write(notebook, hand_ins / name / "solved-on-colab.ipynb")
     say(f"ok   {name} ran in {time.perf_counter() - start:.0f} s")
-    for cell in notebook.cells:
-        if "shows-warning" not in cell.metadata.get("tags", []):
-            for warning in re.findall(r"\w*Warning: .*", _printed(cell, "stderr")):
-                say(f"     {name} shows {warning}")
+    quiet = [c for c in notebook.cells if "shows-warning" not in c.metadata.get("tags", [])]
+    complaints = "\n".join(_printed(cell, "stderr") for cell in quiet)
+    for warning in dict.fromkeys(re.findall(r"\w*Warning: .*", complaints)):
+        say(f"     {name} shows {warning}")
     return True
 
 
