@@ -3,8 +3,9 @@
 import contextlib
 import hashlib
 import os
-import tempfile
 from pathlib import Path
+
+from bayescourse.files import write_atomically
 
 MAX_BYTES = 256 * 2**20
 _SUFFIX = ".program"
@@ -34,10 +35,7 @@ def write(name: str, content: bytes) -> None:
     """Keep `content` if the folder can be written, and drop the least recently used entries."""
     with contextlib.suppress(OSError):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-        # A file left by a killed process has the same suffix, so it is evicted in its turn.
-        with tempfile.NamedTemporaryFile(dir=folder(), suffix=_SUFFIX, delete=False) as file:
-            file.write(_seal(name, content) + content)
-        Path(file.name).replace(folder() / (name + _SUFFIX))
+        write_atomically(folder() / (name + _SUFFIX), _seal(name, content) + content)
         _evict()
 
 

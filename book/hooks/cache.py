@@ -55,10 +55,11 @@ class Inputs:
         return not run.failure and stored["inputs"] == self._fingerprint(run)
 
     def save(self, file: Path, run: Run) -> None:
-        partial = file.with_suffix(".partial")
+        # A page's kernel imports this module, and must not get the library until the page asks.
+        from bayescourse.files import write_atomically
+
         stored = {"inputs": self._fingerprint(run), "run": asdict(run)}
-        partial.write_text(json.dumps(stored), encoding="utf-8")
-        partial.replace(file)
+        write_atomically(file, json.dumps(stored).encode())
 
     def _fingerprint(self, run: Run) -> list[str | None]:
         return [self._shared, *(self._modules.get(file) for file in run.imported_files)]

@@ -28,7 +28,8 @@ def repository(tmp_path):
     (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: book/page\n")
     (tmp_path / "uv.lock").write_text("locked")
     (tmp_path / "bayescourse").mkdir()
-    shutil.copy(REPOSITORY / "bayescourse" / "published.py", tmp_path / "bayescourse")
+    for name in ("files.py", "published.py"):
+        shutil.copy(REPOSITORY / "bayescourse" / name, tmp_path / "bayescourse")
     for name, text in [("__init__.py", "RATE = 0.25"), ("unused.py", ""), ("data.csv", "1")]:
         (tmp_path / "bayescourse" / name).write_text(text)
     return tmp_path
