@@ -35,11 +35,16 @@ def convergence(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         bulk = _normal_scores(halves)
         folded = _normal_scores(np.abs(halves - np.median(halves, axis=(0, 1))))
         r_hat[chosen] = np.maximum(gelman_rubin(bulk), gelman_rubin(folded))
-        # Strongly alternating draws give an estimate that is negative or huge.
-        inverse = 1 / effective_sample_size(bulk)
         count = bulk[..., 0].size
-        ess[chosen] = 1 / np.maximum(inverse, 1 / (count * np.log10(count)))
+        ess[chosen] = capped_ess(bulk, count * np.log10(count))
     return r_hat, ess
+
+
+def capped_ess(draws: np.ndarray, most: float) -> np.ndarray:
+    """Return the effective sample size of each column of (chain, draw, ...), up to `most`."""
+    estimate = effective_sample_size(draws)
+    # Strongly alternating draws give an estimate that is negative or huge.
+    return np.where(estimate < 0, most, np.minimum(estimate, most))
 
 
 def _normal_scores(values: np.ndarray) -> np.ndarray:

@@ -4,10 +4,10 @@ from collections.abc import Collection
 from typing import Any
 
 import numpy as np
-from numpyro.diagnostics import effective_sample_size
 
 from bayescourse.bayes_factors import arguments
 from bayescourse.bayes_factors.arguments import Array
+from bayescourse.diagnostics import capped_ess
 from bayescourse.draws import as_draws
 
 
@@ -23,7 +23,5 @@ def standard_error(values: Array) -> float:
     """The standard error of the mean of `values`, of shape (chain, draw)."""
     if np.ptp(values) == 0:
         return 0.0
-    effective = float(effective_sample_size(values))
     # Anticorrelated chains can beat independent draws, but estimates of by how much are unstable.
-    usable = effective if 0 < effective < values.size else values.size
-    return float(values.std() / np.sqrt(usable))
+    return float(values.std() / np.sqrt(capped_ess(values, values.size)))

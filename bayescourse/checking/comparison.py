@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpyro.diagnostics import effective_sample_size
 from scipy.special import rel_entr
 
 from bayescourse.checking.rubric import Overlay
+from bayescourse.diagnostics import capped_ess
 
 PROBABILITIES = np.array([0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975])
 MIN_EFFECTIVE_DRAWS = 400
@@ -150,10 +150,7 @@ def _effective(events: np.ndarray) -> np.ndarray:
     # Each event's draws lie side by side in memory, which makes the sums several times faster.
     by_event = np.moveaxis(halves, 2, 0).astype(float, order="C")
     with np.errstate(all="ignore"):
-        estimate = effective_sample_size(np.moveaxis(by_event, 0, 2))
-    # Strongly alternating draws give an estimate that is negative or huge.
-    count = 2 * half * len(events)
-    estimate = np.where(estimate < 0, count, np.minimum(estimate, count))
+        estimate = capped_ess(np.moveaxis(by_event, 0, 2), 2 * half * len(events))
     return np.where(np.ptp(by_event, axis=(1, 2)) > 0, estimate, np.nan)
 
 
