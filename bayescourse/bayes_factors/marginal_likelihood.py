@@ -9,6 +9,7 @@ from bayescourse.bayes_factors import arguments, bridge, model_density
 from bayescourse.bayes_factors.arguments import Array
 from bayescourse.bayes_factors.comparison import MarginalLikelihood
 from bayescourse.bayes_factors.monte_carlo import chains_of
+from bayescourse.sampling.target import prepare
 
 _SHORTEST_CHAIN = 100
 _MISMATCH = "The draws do not come from this model and data"
@@ -58,13 +59,13 @@ def bridge_sampling(
     if not shapes:
         return MarginalLikelihood(model_density.exact_log_likelihood(model, data))
     chains = _checked_chains(draws, shapes)
-    points = model_density.unconstrain(model, data, chains)
+    target = prepare(model, data, pointwise_limit=0)
+    points = model_density.unconstrain(target, chains)
     if not np.isfinite(points).all():
         raise ValueError(
             f"{_MISMATCH}: some lie outside the support of the priors, or on its edge."
         )
-    start = {name: values[0, 0] for name, values in chains.items()}
-    log_density = model_density.unconstrained_density(model, data, start)
+    log_density = model_density.unconstrained_density(target)
     _check_same_posterior(draws, log_density(points.reshape(-1, points.shape[-1])))
     return MarginalLikelihood(*bridge.log_normaliser(log_density, points, rng))
 

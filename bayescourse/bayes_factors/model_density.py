@@ -4,20 +4,19 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
-from jax.flatten_util import ravel_pytree
+import numpyro
 from numpyro import distributions as dist
 from numpyro import handlers
-from numpyro.infer import init_to_value
-from numpyro.infer.util import initialize_model, log_density, unconstrain_fn
+from numpyro.infer.util import unconstrain_fn
 
 from bayescourse import errors
 from bayescourse.bayes_factors.arguments import Array
+from bayescourse.compiling.blocks import Mapped, map_rows
 from bayescourse.errors import ModelFunction
 from bayescourse.sampling import sites
-
-# Each point of a batch holds its own copy of every intermediate array the size of the data.
-_BATCH = 32
+from bayescourse.sampling.target import Target, prepare
 
 
 def usable_data(model: ModelFunction, data: Mapping[str, Any]) -> Mapping[str, Any]:
@@ -50,50 +49,47 @@ def parameter_shapes(model: ModelFunction, data: Mapping[str, Any]) -> dict[str,
 def exact_log_likelihood(model: ModelFunction, data: Mapping[str, Any]) -> float:
     """The log marginal likelihood of a model with no continuous parameters."""
     with sites.explained(model, data):
-        trace = sites.run(model, data)
-        if any(map(sites.is_discrete_latent, trace.values())):
-            return float(unconstrained_density(model, data, {})(np.empty((1, 0)))[0])
-        for site in filter(sites.is_observation, trace.values()):
-            errors.check_values(site)
-        return float(log_density(sites.Checked(model), (), data, {})[0])
+        trace = sites.run(model, data).values()
+        # Data that are impossible for one value of a discrete site may be possible for another.
+        if not any(map(sites.is_discrete_latent, trace)):
+            for site in filter(sites.is_observation, trace):
+                errors.check_values(site)
+
+    # A target must have a parameter, and a masked one adds nothing to the density.
+    def padded(**arguments: Any) -> None:
+        numpyro.sample("_padding", dist.Normal().mask(False))
+        model(**arguments)
+
+    target = prepare(padded, data, pointwise_limit=0)
+    (log_likelihood,) = unconstrained_density(target)(np.zeros((1, 1)))
+    if not np.isfinite(log_likelihood):
+        target.explain_failure(None)
+    return float(log_likelihood)
 
 
-def unconstrained_density(
-    model: ModelFunction, data: Mapping[str, Any], start: Mapping[str, Array]
-) -> Callable[[Array], Array]:
+def unconstrained_density(target: Target) -> Callable[[Array], Array]:
     """The log joint density at rows of points, with Jacobians and discrete sites summed out."""
-    info = initialize_model(
-        jax.random.key(0),
-        sites.Checked(model),
-        model_kwargs=data,
-        init_strategy=init_to_value(values=jax.device_put(start)),
-        validate_grad=False,
-    )
-    _, unravel = ravel_pytree(info.param_info.z)
-    energies = _batched(lambda point: info.potential_fn(unravel(point)))
-    # Far out, a transform can overflow to NaN where the density is as good as 0.
-    return lambda points: np.nan_to_num(-np.asarray(energies(points)), nan=-np.inf, neginf=-np.inf)
+    potential = Mapped(target.structure.potential)
+
+    def log_density(points: Array) -> Array:
+        (energies,) = potential(target.numbers.potential, points)
+        # Far out, a transform can overflow to NaN where the density is as good as 0.
+        return np.nan_to_num(-energies, nan=-np.inf, neginf=-np.inf)
+
+    return log_density
 
 
-def unconstrain(
-    model: ModelFunction, data: Mapping[str, Any], chains: Mapping[str, Array]
-) -> Array:
+def unconstrain(target: Target, chains: Mapping[str, Array]) -> Array:
     """Draws as the points that `unconstrained_density` takes, shaped (chain, draw, dimension)."""
-    seeded = handlers.seed(sites.Checked(model), 0)
-    flatten = _batched(lambda draw: ravel_pytree(unconstrain_fn(seeded, (), data, draw))[0])
-    pooled = {name: values.reshape(-1, *values.shape[2:]) for name, values in chains.items()}
-    return np.asarray(flatten(pooled)).reshape(*next(iter(chains.values())).shape[:2], -1)
+    names = list(target.structure.layout.shapes)
 
+    def flatten(*draw: jax.Array) -> jax.Array:
+        seeded = handlers.seed(sites.Checked(target.model), 0)
+        free = unconstrain_fn(seeded, (), target.data, dict(zip(names, draw, strict=True)))
+        return jnp.concatenate([jnp.ravel(free[name]) for name in names])
 
-def _batched(function: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    def apply(rows: Any) -> Any:
-        size = len(jax.tree.leaves(rows)[0])
-        # A ragged last batch would be traced and compiled a second time.
-        whole = np.minimum(np.arange(size + -size % _BATCH), size - 1)
-        return mapped(jax.tree.map(lambda leaf: leaf[whole], rows))[:size]
-
-    mapped = jax.jit(lambda rows: jax.lax.map(function, rows, batch_size=_BATCH))
-    return apply
+    pooled = [np.concatenate(chains[name]) for name in names]
+    return map_rows(flatten, *pooled).reshape(*chains[names[0]].shape[:2], -1)
 
 
 def _is_improper(prior: dist.Distribution) -> bool:

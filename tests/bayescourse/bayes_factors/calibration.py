@@ -15,6 +15,7 @@ from scipy import integrate, signal, stats
 import bayescourse as bc
 from bayescourse import bayes_factors as bf
 from bayescourse.bayes_factors import bridge, model_density
+from bayescourse.sampling.target import prepare
 
 
 def uniform_chains(rng, *shape, autocorrelation=0.5):
@@ -145,8 +146,9 @@ def bridge_errors(case, seeds):
     rngs = [np.random.default_rng(seed) for seed in range(seeds)]
     runs = [sample(rng) for rng in rngs]
     chains = {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
-    points = np.split(model_density.unconstrain(model, data, chains), seeds)
-    density = model_density.unconstrained_density(model, data, {})
+    target = prepare(model, data, pointwise_limit=0)
+    points = np.split(model_density.unconstrain(target, chains), seeds)
+    density = model_density.unconstrained_density(target)
     results = [bridge.log_normaliser(density, *pair) for pair in zip(points, rngs, strict=True)]
     return np.transpose([(value - exact, error) for value, error in results])
 

@@ -78,6 +78,8 @@ def test_discrete_sites_are_summed_out():
     assert_close(estimate, np.log(by_guessing + 0.3 / 11))
     exact = bf.bridge_sampling(mixture, {"k": 9, "fixed_rate": 0.9})
     assert exact.log_value == approx(np.log(by_guessing + 0.3 * stats.binom.pmf(9, 10, 0.9)))
+    with pytest.raises(bc.ModelError, match="site 'k' hold 11"):
+        bf.bridge_sampling(mixture, {"k": 11, "fixed_rate": 0.9})
 
 
 def test_a_thousand_groups():
