@@ -119,11 +119,17 @@ def _log_total(a: Array, b: Array, p0: Array, side: int) -> Array:
     whole = _log_whole(a, b, p0)
     if side == 0:
         return whole
-    share = betaincc(a, b, p0) if side > 0 else betainc(a, b, p0)
+    share = betaincc(a, b, p0) if side > 0 else _share_below(a, b, p0)
     total = whole + np.log(np.maximum(share, SMALLEST_TAIL))
     if (remote := share < SMALLEST_TAIL).any():
         total[remote] = _log_remote_tail(a[remote], b[remote], p0[remote], side)
     return total
+
+
+def _share_below(a: Array, b: Array, p0: Array) -> Array:
+    # SciPy 1.16's betainc loses digits at large shapes and betaincc does not, but 1 - p0 would
+    # round away the digits of a tiny p0.
+    return np.where(p0 > 1e-3, betaincc(b, a, 1 - p0), betainc(a, b, p0))
 
 
 def _log_whole(a: Array, b: Array, p0: Array) -> Array:
