@@ -84,7 +84,9 @@ def _lay_out(
 
 
 def _text_width(text: str, size: float) -> float:
-    return float(TextPath((0, 0), text, size=size).get_extents().width)
+    # Matplotlib 3.10's TextPath would set all the lines end to end.
+    lines = [TextPath((0, 0), line, size=size) for line in text.splitlines() if line]
+    return max((float(line.get_extents().width) for line in lines), default=0.0)
 
 
 def _blank(text: str) -> str:

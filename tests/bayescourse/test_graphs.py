@@ -126,6 +126,13 @@ def test_the_drawing_follows_the_conventions(capfd):
     assert capfd.readouterr().err == ""
 
 
+def test_a_label_is_as_wide_as_its_widest_line():
+    def width(label):
+        return graphs.draw(varying_slopes, SLOPES_DATA, labels={"y": label}).get_figwidth()
+
+    assert width("the time taken to react\nin milliseconds") == width("the time taken to react")
+
+
 @pytest.mark.parametrize(
     ("name", "shown"),
     [
