@@ -111,7 +111,7 @@ def curve(
     ax = ax or plt.gca()
     x, height = np.asarray(x), np.asarray(height)
     (line,) = ax.plot(x, height, **style)
-    line.sticky_edges.y.append(0)
+    line.sticky_edges.y.append(0)  # type: ignore[union-attr]  # It is a list.
     ax.update_datalim([(x[0], 0)])
     if shade is not None:
         low, high = np.clip(shade, x[0], x[-1])

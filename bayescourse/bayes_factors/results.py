@@ -66,7 +66,7 @@ class BayesFactor:
                 threshold=12,
                 separator=", ",
                 prefix="BF10 = ",
-                formatter={"all": evidence.format_from_log},
+                formatter={"all": evidence.format_from_log},  # type: ignore[arg-type]
             )
             return f"Bayes factors of shape {self.log_bf10.shape}\nBF10 = {digits}"
         bf10, bf01 = map(evidence.format_from_log, (self.log_bf10, -self.log_bf10))
