@@ -73,6 +73,7 @@ def run_jags(folder, model, data, monitors, draws):
     return {name: values[int(first) - 1 : int(last)] for name, first, last in index}
 
 
+@pytest.mark.slow
 def test_every_listing_and_every_stored_run_is_used():
     assert set(analyses()) == set(STORED.analysis)
     assert {listing for listing, _ in analyses().values()} == set(LISTINGS.values())
@@ -80,6 +81,7 @@ def test_every_listing_and_every_stored_run_is_used():
 
 
 @pytest.mark.parametrize("analysis", STORED.analysis.unique())
+@pytest.mark.slow
 def test_listing_gives_the_stored_posterior(analysis, tmp_path):
     listing, data = analyses()[analysis]
     if data.get("negative"):

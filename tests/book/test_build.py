@@ -48,6 +48,7 @@ def shown(repository):
     return BeautifulSoup(html, "html.parser").article.text
 
 
+@pytest.mark.slow
 def test_a_held_number_notices_the_prose_and_the_library_changing(repository):
     code = cell("from bayescourse import RATE\nprint('rate', RATE)")
     first = build(repository, code, "It is {held}`25% <- RATE`.")
@@ -68,6 +69,7 @@ def test_a_held_number_notices_the_prose_and_the_library_changing(repository):
     assert "rate 0.45" in shown(repository)
 
 
+@pytest.mark.slow
 def test_each_fault_is_reported_on_every_build(repository):
     build(
         repository,
@@ -98,12 +100,14 @@ def test_each_fault_is_reported_on_every_build(repository):
         assert fault in again.stderr
 
 
+@pytest.mark.slow
 def test_an_unexpected_error_fails_the_build(repository):
     result = build(repository, cell("1 / 0"))
     assert result.returncode == 1
     assert "ZeroDivisionError" in result.stderr
 
 
+@pytest.mark.slow
 def test_warnings_and_errors_that_are_the_lesson_show_no_path(repository):
     result = build(
         repository,
@@ -119,6 +123,7 @@ def test_warnings_and_errors_that_are_the_lesson_show_no_path(repository):
     assert "/" not in shown(repository)
 
 
+@pytest.mark.slow
 def test_buttons_links_and_the_install_cell_follow_the_one_setting(repository, monkeypatch):
     monkeypatch.delenv("BAYESCOURSE_REPOSITORY", raising=False)
 

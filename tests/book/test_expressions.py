@@ -3,6 +3,8 @@ from scipy import special
 
 from bayescourse.interactive.expressions import log_gamma
 
+pytestmark = pytest.mark.slow
+
 
 def test_log_gamma_in_the_browser(open_page):
     points = [1e-6, 0.05, 0.5, 1, 2.5, 11, 171, 5000]

@@ -4,6 +4,8 @@ from scipy import stats
 
 from book.browser import PHONE
 
+pytestmark = pytest.mark.slow
+
 BARS, BALL = 1, 5
 
 

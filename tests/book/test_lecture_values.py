@@ -8,6 +8,8 @@ import pytest
 
 from book.hooks.held import Claim, numbers_in
 
+pytestmark = pytest.mark.slow
+
 ENTRIES = [
     pytest.param(file.stem, entry, id=f"{file.stem}:{entry['id']}")
     for file in sorted(Path(__file__).with_name("lecture-values").glob("*.toml"))

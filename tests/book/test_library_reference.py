@@ -5,6 +5,8 @@ import pytest
 import bayescourse
 from bayescourse import bayes_factors, data, graphs
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("module", [bayescourse, bayes_factors, data, graphs])
 def test_every_public_name_is_documented(read_article, module):

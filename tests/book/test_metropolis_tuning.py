@@ -4,6 +4,8 @@ from scipy import stats
 
 from book.browser import PHONE
 
+pytestmark = pytest.mark.slow
+
 REJECTED, PATH, HISTOGRAM, CURVE = range(4)
 POSTERIOR = stats.beta(10, 2)
 

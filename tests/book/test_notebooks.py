@@ -8,6 +8,8 @@ from markdown_it import MarkdownIt
 
 from bayescourse import published
 
+pytestmark = pytest.mark.slow
+
 RAW_MYST = re.compile(r"\{[\w:-]+\}`|^(```|:::)+\{|^:[\w-]*:? |^\(\S+\)=|\$\$ \(|^\+\+\+", re.M)
 
 

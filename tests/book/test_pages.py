@@ -4,9 +4,12 @@ import re
 from functools import cache
 from urllib.parse import unquote, urlsplit
 
+import pytest
 from bs4 import BeautifulSoup
 
 from book import REPOSITORY
+
+pytestmark = pytest.mark.slow
 
 
 @cache

@@ -5,6 +5,8 @@ from axe_playwright_python.sync_playwright import Axe
 
 from book.browser import PHONE, unfold
 
+pytestmark = pytest.mark.slow
+
 CHAPTER = "01-what-is-a-model"
 
 

@@ -14,7 +14,10 @@ from autograder.prepare import release
 from book import REPOSITORY
 from publishing import assignments, leaks, tree
 
-pytestmark = pytest.mark.skipif("BOOK_SITE" in os.environ, reason="needs the whole book")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif("BOOK_SITE" in os.environ, reason="needs the whole book"),
+]
 
 
 @pytest.fixture(scope="module")

@@ -4,6 +4,8 @@ from scipy import stats
 from bayescourse import bayes_factors as bf
 from book.browser import PHONE
 
+pytestmark = pytest.mark.slow
+
 RING, DOT = 1, 2
 
 

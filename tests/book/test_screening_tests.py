@@ -2,6 +2,8 @@ import pytest
 
 from book.browser import PHONE
 
+pytestmark = pytest.mark.slow
+
 POINTS = 2
 
 

@@ -7,6 +7,8 @@ import pytest
 from bayescourse import bayes_factors as bf
 from book.browser import PHONE
 
+pytestmark = pytest.mark.slow
+
 SUMMARY = 1
 DIRECTIONS = ["two-sided", "greater", "less"]
 SMITH = {"t_text": "0.786075", "n1_text": "41", "n2_text": "", "r_text": "1"}

@@ -32,6 +32,7 @@ def nine_of_ten():
 
 
 @pytest.mark.parametrize("case", calibration.BRIDGE_CASES)
+@pytest.mark.slow
 def test_stated_error_is_honest(case):
     calibration.assert_honest(*calibration.bridge_errors(case, 60))
 
@@ -54,6 +55,7 @@ def test_hierarchy_with_deterministic_sites_and_pandas_data():
     assert_close(bf.bridge_sampling(model, data, bc.fit(model, data, target_accept=0.95)), exact)
 
 
+@pytest.mark.slow
 def test_support_that_depends_on_a_parameter_from_plain_mcmc():
     def nested():
         ceiling = numpyro.sample("ceiling", dist.Uniform(0, 1))
@@ -82,6 +84,7 @@ def test_discrete_sites_are_summed_out():
         bf.bridge_sampling(mixture, {"k": 11, "fixed_rate": 0.9})
 
 
+@pytest.mark.slow
 def test_a_thousand_groups():
     def groups(y):
         mean = numpyro.sample("mean", dist.Normal())

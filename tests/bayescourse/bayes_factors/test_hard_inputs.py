@@ -16,6 +16,7 @@ CAUCHY = {"n2": None, "prior_loc": 0, "prior_scale": 0.7, "prior_df": 1}
 
 @pytest.mark.parametrize("seed", range(18))
 @pytest.mark.parametrize("test", hard_inputs.GENERATORS)
+@pytest.mark.slow
 def test_random_inputs_match_the_oracle(test, seed):
     error, inputs = hard_inputs.error_against_oracle(test, seed)
     assert error < 1e-8, inputs
@@ -75,6 +76,7 @@ def many_inputs(test, count):
 
 
 @pytest.mark.parametrize("test", hard_inputs.GENERATORS)
+@pytest.mark.slow
 def test_directions_average_to_the_two_sided_test(test):
     inputs = many_inputs(test, 5000)
     both, *sides = (

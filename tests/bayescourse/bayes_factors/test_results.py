@@ -91,6 +91,7 @@ def test_rate_posterior_is_a_beta(k, n, a):
     assert result.posterior_pdf(exact.median()) == approx(exact.pdf(exact.median()))
 
 
+@pytest.mark.slow
 def test_memory_stays_near_that_of_the_inputs():
     t = np.linspace(-5, 5, 100_000)
     tracemalloc.start()

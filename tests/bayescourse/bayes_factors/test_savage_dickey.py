@@ -14,6 +14,7 @@ NORMAL = np.random.default_rng(0).normal(size=(4, 1000))
 
 
 @pytest.mark.parametrize("case", calibration.DENSITY_CASES)
+@pytest.mark.slow
 def test_stated_error_is_honest(case):
     calibration.assert_honest(*calibration.savage_dickey_errors(case, 60))
 
@@ -31,6 +32,7 @@ def test_stated_error_is_honest_for_sticky_chains():
         ("less", dist.TruncatedCauchy(0, 1, high=0)),
     ],
 )
+@pytest.mark.slow
 def test_fitted_t_test_matches_quadrature(alternative, prior):
     def model(y):
         effect = numpyro.sample("effect", prior)

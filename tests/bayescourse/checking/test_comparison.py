@@ -26,6 +26,7 @@ def test_the_summary_holds_the_exact_quantiles_and_quadrant_probability():
 
 
 @pytest.mark.parametrize("sampler", simulated.SAMPLERS)
+@pytest.mark.slow
 def test_right_draws_pass(sampler):
     outcome = simulated.judge_right_answers(sampler, 200, seed=1)
     assert outcome.failures == 0

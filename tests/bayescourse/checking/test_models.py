@@ -16,6 +16,8 @@ from bayescourse.checking.judge import judge
 from benchmarks.fairness.answers import without_pictures
 from benchmarks.fairness.mutants import mutants
 
+pytestmark = pytest.mark.slow
+
 SOURCE = """
 def scores(y):
     mu = sample("mu", dist.Normal(70, 10))

@@ -11,6 +11,8 @@ import xarray as xr
 from autograder.prepare import references
 from autograder.prepare.references.rubrics import verdict_on
 
+pytestmark = pytest.mark.slow
+
 WITHOUT_GRADER = (
     "import sys\nsys.modules.update(nbgrader=None, autograder=None, assignments=None)\n"
 )

@@ -75,6 +75,7 @@ def test_a_global_and_an_array_changed_in_place_are_seen(monkeypatch):
         ),
     ],
 )
+@pytest.mark.slow
 def test_a_change_deep_in_the_model_is_seen(expression, first, second):
     source = "x = sample('x', dist.Normal(0, 100)); sample('y', dist.Normal({}, 1), obs=0.0)"
     assert centre_of(defined(source.format(expression.format(first)))) == near(-1)
@@ -136,6 +137,7 @@ def test_stored_programs_are_reused_and_damaged_ones_replaced(folder, compilatio
     assert len(compilations) == 2 * count
 
 
+@pytest.mark.slow
 def test_jax_own_cache_does_not_spoil_the_store(folder, tmp_path, monkeypatch):
     settings = {
         "jax_compilation_cache_dir": str(tmp_path / "jax"),
@@ -193,6 +195,7 @@ print(run.sample(model, [{}], run.Settings(200, 200, 2, 0, 0.8))[0].groups["post
 """
 
 
+@pytest.mark.slow
 def test_processes_share_the_store_with_only_jax_and_numpyro_installed(folder):
     def start(mode):
         return subprocess.Popen([sys.executable, "-c", SCRIPT, mode], stdout=subprocess.PIPE)

@@ -102,6 +102,7 @@ def moving_bounds(y):
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )
+@pytest.mark.slow
 def test_every_spelling_of_one_model_gives_its_posterior(model, data):
     draws = bc.fit(model, data).posterior["mu"].values
     assert abs(draws.mean() - 1.5) < 5 * az.mcse(draws)

@@ -30,6 +30,7 @@ def assert_distribution(draws, exact):
 
 @pytest.mark.filterwarnings("ignore::bayescourse.SamplingWarning")
 @pytest.mark.parametrize("name", CASES)
+@pytest.mark.slow
 def test_lecture_model_agrees_with_its_exact_posterior(name):
     case = CASES[name]
     posterior = bc.fit(case.model, case.data, draws=5000).posterior
@@ -46,6 +47,7 @@ def test_lecture_model_agrees_with_its_exact_posterior(name):
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize(("k", "n"), [(70_000_001, 10**8), (3 * 10**10, 10**11), (3, 10**9)])
+@pytest.mark.slow
 def test_very_large_counts(k, n):
     draws = bc.fit(rate, {"k": k, "n": n}).posterior["theta"].values
     assert draws.dtype == np.float64
@@ -64,6 +66,7 @@ def regression(x, y, unit):
     ("x_centre", "x_spread", "y_centre", "y_spread"),
     [(2000, 5, 0, 1), (0, 1e6, 5e7, 1e5), (0, 1, 1e-6, 1e-8), (1e5, 1e3, 1e6, 1), (0, 1e-5, 0, 1)],
 )
+@pytest.mark.slow
 def test_badly_scaled_regression_agrees_with_least_squares(x_centre, x_spread, y_centre, y_spread):
     rng = np.random.default_rng(0)
     z, noise = rng.normal(size=(2, 60))
@@ -76,6 +79,7 @@ def test_badly_scaled_regression_agrees_with_least_squares(x_centre, x_spread, y
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_many_parameters_on_very_different_scales():
     scales = np.logspace(-6, 6, 100)
     draws = bc.fit(lambda: sample("x", dist.Normal(3 * scales, scales))).posterior["x"].values
@@ -84,6 +88,7 @@ def test_many_parameters_on_very_different_scales():
 
 
 @pytest.mark.parametrize("batched", [False, True], ids=["threads", "one-batch"])
+@pytest.mark.slow
 def test_fit_many_matches_each_exact_posterior(batched, monkeypatch):
     monkeypatch.setattr(chains, "runs_batched", lambda: batched)
     rng = np.random.default_rng(1)

@@ -101,6 +101,7 @@ def test_a_forgotten_obs_is_pointed_out():
         bc.fit(rate, {"k": None, "n": 10})
 
 
+@pytest.mark.slow
 def test_a_funnel_gets_one_warning_with_advice():
     def funnel():
         sample("x", dist.Normal(0, jnp.exp(sample("v", dist.Normal(0, 3)))).expand([9]))
@@ -129,6 +130,7 @@ def test_a_quick_healthy_fit_is_silent(capsys):
     assert capsys.readouterr() == ("", "")
 
 
+@pytest.mark.slow
 def test_a_long_fit_shows_progress_and_can_be_interrupted(capsys, monkeypatch):
     expected = bc.fit(rate, {"k": 7, "n": 10}).posterior["theta"].values
     monkeypatch.setattr(run, "PROGRESS_DELAY_SECONDS", 0)
