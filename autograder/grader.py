@@ -21,6 +21,7 @@ from autograder.record.standings import rounded
 from autograder.run.child import Setting
 from autograder.run.limits import Limits
 from autograder.run.sandbox import Folder
+from bayescourse.checking.findings import Finding
 from bayescourse.checking.rubric import Rubric, Verdict
 
 Graded = tuple[Result, NotebookNode | None]
@@ -94,7 +95,8 @@ def _mark(item: Item, rubric: Rubric, verdict: Verdict) -> AutoMark:
     overlay = asdict(verdict.overlay) if verdict.overlay else None
     texts = (verdict.finding, verdict.explanation, rubric.hint, rubric.reading)
     points = item.maximum if verdict.credit == 1 else rounded(verdict.credit * item.maximum)
-    return AutoMark(item.name, points, item.maximum, *texts, overlay)
+    is_ours = verdict.finding == Finding.LIBRARY_FAULT
+    return AutoMark(item.name, points, item.maximum, *texts, overlay, is_ours)
 
 
 def _digests(work: repair.Work, coded: Sequence[Item], folder: Folder) -> dict[str, str]:

@@ -9,13 +9,13 @@ from typing import Any
 from autograder.repair import Work
 from autograder.run.child import Setting
 from autograder.run.sandbox import CellRun, Checkpoint, Folder, Sandbox, StoppedError
+from bayescourse.checking.findings import Finding
 from bayescourse.checking.judge import judge
 from bayescourse.checking.rubric import Rubric, Verdict
 
 # How many of her self-checks of one answer are repeated.
 MAX_TRIES = 20
 _MAX_ERRORS = 10
-_NO_ANSWER, _STOPPED, _UNUSABLE = "No answer", "Stopped", "Unusable result"
 _NUMBER = re.compile(r"(?<![\w.])(?<!^Line )-?\d[\d.]*(e[-+]?\d+)?")
 _NOT_HERS = re.compile(r"JaxRuntimeError|ModuleNotFoundError|FileNotFoundError|PermissionError")
 
@@ -51,15 +51,23 @@ def _is_due(name: str, checkpoint: Checkpoint, tries: Tries) -> bool:
         return False
     if checkpoint.question:
         return checkpoint.question == name and len(tries) < MAX_TRIES
-    return not tries or list(tries.values())[-1].finding != _STOPPED
+    return not tries or list(tries.values())[-1].finding != Finding.STOPPED
 
 
 def _best(tries: Tries, stops: Sequence[str]) -> Verdict:
     if not tries:
-        return Verdict(0.0, _STOPPED, stops[-1] if stops else "The notebook could not be run.")
+        return Verdict(
+            0.0, Finding.STOPPED, stops[-1] if stops else "The notebook could not be run."
+        )
 
-    def rank(at: Checkpoint) -> tuple[float, bool, bool]:
-        return tries[at].credit, tries[at].finding != _NO_ANSWER, bool(at.question)
+    def rank(at: Checkpoint) -> tuple[float, bool, bool, bool]:
+        credit, finding = tries[at].credit, tries[at].finding
+        return (
+            credit,
+            finding == Finding.LIBRARY_FAULT,
+            finding != Finding.NO_ANSWER,
+            bool(at.question),
+        )
 
     return tries[max(reversed(tries), key=rank)]
 
@@ -69,7 +77,7 @@ def _verdict(rubric: Rubric, sandbox: Sandbox) -> Verdict:
         try:
             reply = sandbox.ask(request)
         except StoppedError as stop:
-            return {"finding": _STOPPED, "explanation": str(stop)}
+            return {"finding": Finding.STOPPED, "explanation": str(stop)}
         if "evidence" in reply:
             return reply
         return {part: _cleaned(reply[part]) for part in ("finding", "explanation")}
@@ -77,7 +85,9 @@ def _verdict(rubric: Rubric, sandbox: Sandbox) -> Verdict:
     try:
         return judge(rubric, ask)
     except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError):
-        return Verdict(0.0, _UNUSABLE, "The result is not of a kind that can be judged.")
+        return Verdict(
+            0.0, Finding.UNUSABLE_RESULT, "The result is not of a kind that can be judged."
+        )
 
 
 def _cleaned(text: Any) -> str:
@@ -105,8 +115,12 @@ def _doubts(verdicts: dict[str, Verdict], passed: set[str], errors: list[str]) -
             "grade is not full."
         )
     yield from (
-        f"{name} gave an unusable result." for name, v in lost.items() if v.finding == _UNUSABLE
+        f"{name} gave an unusable result."
+        for name, v in lost.items()
+        if v.finding == Finding.UNUSABLE_RESULT
     )
-    failures = [verdict.explanation for verdict in lost.values() if verdict.finding == "Error"]
+    failures = [
+        verdict.explanation for verdict in lost.values() if verdict.finding == Finding.ERROR
+    ]
     for text in [text for text in failures + errors * bool(failures) if _NOT_HERS.search(text)][:1]:
         yield f"Points may have been lost for want of something that the student had. {text}"

@@ -64,7 +64,7 @@ def practice() -> None:
     from publishing import assignments
 
     assignments.refresh_packs(click.echo)
-    click.echo("publishing/practice is up to date. Commit any change to it.")
+    click.echo("Each assignment's practice.json is up to date. Commit any change.")
 
 
 @main.command()

@@ -41,11 +41,7 @@ class AutoMark:
     hint: str
     reading: str
     overlay: dict[str, Any] | None = None
-
-    @property
-    def is_for_the_marker(self) -> bool:
-        """A failure of our own is never a 0."""
-        return self.finding == "Library fault"
+    is_for_the_marker: bool = False  # a failure of our own is never a 0
 
 
 @dataclass(frozen=True)

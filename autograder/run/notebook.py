@@ -19,6 +19,7 @@ import bayescourse.checking
 from autograder.run import messages
 from autograder.run.outputs import Outputs
 from autograder.run.spare import Spare, only_adding
+from bayescourse import own_code
 from bayescourse.checking import evidence
 
 _IGNORED_MAGICS = ("pip", "conda", "mamba", "micromamba", "uv", "matplotlib")
@@ -81,7 +82,7 @@ class Notebook:
                 except BaseException as error:
                     outputs.add_error(error, statement.lineno)
                     # Her own run never got further, so the rest must override nothing.
-                    if isinstance(error.__cause__ or error, NotImplementedError):
+                    if own_code.stub_behind(error):
                         past_a_stub.enter_context(only_adding(self._namespace))
                 self._namespace["self_check"] = self
             if len(statements) not in skip:

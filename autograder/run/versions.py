@@ -33,11 +33,13 @@ def differences_from_colab() -> list[str]:
     ]
 
 
+@functools.cache
 def _on_colab() -> dict[str, str]:
     required = "\n".join(importlib.metadata.requires("bayescourse") or ())
     return dict(re.findall(r"""(?m)^([\w-]+)==([\w.]+) ?; extra == ["']colab""", required))
 
 
+@functools.cache
 def _installed(name: str) -> str:
     try:
         return importlib.metadata.version(name)

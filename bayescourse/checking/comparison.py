@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 from scipy.special import rel_entr
 
+from bayescourse.checking.findings import Finding
 from bayescourse.checking.rubric import Overlay
 from bayescourse.diagnostics import capped_ess
 
@@ -76,10 +77,10 @@ def difference(draws: Mapping[str, np.ndarray], reference: Summary) -> Differenc
     for column, values in enumerate(np.moveaxis(columns, 2, 0)):
         if np.ptp(values) == 0:
             text = f"Every draw of {labels[column]} is the same. Was a random key used twice?"
-            return Difference(np.inf, column, "Draws that never vary", text)
+            return Difference(np.inf, column, Finding.DRAWS_THAT_NEVER_VARY, text)
         if _is_repeated(values):
             text = f"The same run of draws of {labels[column]} occurs again. Each must be new."
-            return Difference(np.inf, column, "Repeated draws", text)
+            return Difference(np.inf, column, Finding.REPEATED_DRAWS, text)
         if not reference["discrete"][column]:
             central[column] = min(central[column], len(np.unique(values)))
     if central.min() < MIN_EFFECTIVE_DRAWS:
@@ -87,7 +88,7 @@ def difference(draws: Mapping[str, np.ndarray], reference: Summary) -> Differenc
             f"The draws of {labels[central.argmin()]} are worth {central.min():.0f} independent "
             f"ones, and {MIN_EFFECTIVE_DRAWS} are needed to judge them."
         )
-        return Difference(np.inf, int(central.argmin()), "Too few effective draws", text)
+        return Difference(np.inf, int(central.argmin()), Finding.TOO_FEW_EFFECTIVE_DRAWS, text)
     return _largest_departure(columns, np.fmin(by_cut, central), reference)
 
 
@@ -110,7 +111,7 @@ def _largest_departure(
         if joint.max() > marginal[column]:
             one, other = first[joint.argmax()], second[joint.argmax()]
             text = f"{labels[one]} and {labels[other]} do not vary together as they should."
-            return Difference(float(joint.max()), int(one), "Wrong dependence", text)
+            return Difference(float(joint.max()), int(one), Finding.WRONG_DEPENDENCE, text)
     finding, how = _describe(shares[:, column] - reference["below"][:, column])
     return Difference(float(marginal[column]), column, finding, f"{labels[column]} {how}.")
 
@@ -130,8 +131,11 @@ def _describe(excess_below: np.ndarray) -> tuple[str, str]:
     scaled = excess_below / np.sqrt(PROBABILITIES * (1 - PROBABILITIES))
     lower, upper = scaled[:_MEDIAN].mean(), scaled[_MEDIAN + 1 :].mean()
     if lower * upper > 0:
-        return "Wrong location", "lies too low" if lower > 0 else "lies too high"
-    return "Wrong spread", "is too widely spread" if lower > upper else "is too narrowly spread"
+        return Finding.WRONG_LOCATION, "lies too low" if lower > 0 else "lies too high"
+    return (
+        Finding.WRONG_SPREAD,
+        "is too widely spread" if lower > upper else "is too narrowly spread",
+    )
 
 
 def _effective_draws(columns: np.ndarray) -> np.ndarray:

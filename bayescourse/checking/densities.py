@@ -12,6 +12,7 @@ from numpyro.infer.util import log_density
 from scipy import optimize
 
 from bayescourse import errors
+from bayescourse.checking.findings import Finding
 from bayescourse.checking.rubric import AnswerError
 from bayescourse.compiling.blocks import map_rows
 from bayescourse.compiling.compiler import compiled
@@ -25,7 +26,7 @@ Points = Mapping[str, np.ndarray]
 def require(wanted: Iterable[str], found: Container[str]) -> None:
     if missing := [name for name in wanted if name not in found]:
         raise AnswerError(
-            "Missing quantity",
+            Finding.MISSING_QUANTITY,
             f"There is no quantity called {' or '.join(missing)}. Use the question's names; "
             "in a model, numpyro.deterministic gives a name to a derived quantity.",
         )
@@ -46,7 +47,9 @@ def at_points(
     require(shapes, survey.shapes)
     for name, shape in shapes.items():
         if math.prod(survey.shapes[name]) != math.prod(shape):
-            raise AnswerError("Wrong shape", f"{name} does not hold as many values as it should.")
+            raise AnswerError(
+                Finding.WRONG_SHAPE, f"{name} does not hold as many values as it should."
+            )
     derived = [name for name in shapes if name not in points]
     parameters = {name: survey.shapes[name] for name in survey.layout.shapes}
     density = None

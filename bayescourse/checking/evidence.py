@@ -15,6 +15,7 @@ from scipy import stats
 
 from bayescourse import own_code
 from bayescourse.checking import densities
+from bayescourse.checking.findings import Finding
 from bayescourse.checking.rubric import AnswerError
 from bayescourse.compiling.compiler import without_debugging
 from bayescourse.dependencies import LibraryError
@@ -24,7 +25,6 @@ from bayescourse.sampling import trial
 from bayescourse.sampling.run import Settings, sample
 
 EXPRESSION = "__expression__"
-LIBRARY_FAULT = "Library fault"
 MAX_VALUES = 1_000_000
 Answer = Callable[..., Any]
 
@@ -40,20 +40,20 @@ def collect_with_warnings(answer: Any, request: Mapping[str, Any]) -> dict[str, 
     name = request["name"]
     try:
         if not callable(answer):
-            raise AnswerError("No answer", f"The notebook defines no function called {name}.")
+            raise AnswerError(Finding.NO_ANSWER, f"The notebook defines no function called {name}.")
         data = _named_as_in(answer, arguments(request["data"]))
         return {"evidence": _OPERATIONS[request["operation"]](answer, data, request)}
     except AnswerError as error:
         return {"finding": error.finding, "explanation": error.explanation}
     except LibraryError as error:
-        return {"finding": LIBRARY_FAULT, "explanation": str(error)}
+        return {"finding": Finding.LIBRARY_FAULT, "explanation": str(error)}
     except (Exception, SystemExit) as error:
         if own_code.stub_behind(error):
             text = f"{name} still holds, or calls something that holds, raise NotImplementedError."
-            return {"finding": "No answer", "explanation": text}
+            return {"finding": Finding.NO_ANSWER, "explanation": text}
         cause = traceback.format_exception_only(error)[0].strip()
         cause = str(error) if isinstance(error, ModelError) else cause
-        return {"finding": "Error", "explanation": f"Running {name} failed. {cause[:400]}"}
+        return {"finding": Finding.ERROR, "explanation": f"Running {name} failed. {cause[:400]}"}
 
 
 def arguments(data: Mapping[str, Any]) -> dict[str, Any]:
@@ -84,7 +84,7 @@ def _value(answer: Answer, data: dict[str, Any], request: Mapping[str, Any]) -> 
 
 def _plain(value: Any, name: str) -> Any:
     if value is None:
-        raise AnswerError("No result", f"{name} gave None. Does it end with return?")
+        raise AnswerError(Finding.NO_RESULT, f"{name} gave None. Does it end with return?")
     if isinstance(value, str):
         return value[:1000]
     if isinstance(value, Mapping):
@@ -93,7 +93,9 @@ def _plain(value: Any, name: str) -> Any:
         return [_plain(item, name) for item in value]
     array = np.asarray(value)
     if array.dtype.kind not in "biufU" or array.size > MAX_VALUES:
-        raise AnswerError("Wrong kind of result", f"{name} returned a {type(value).__name__}.")
+        raise AnswerError(
+            Finding.WRONG_KIND_OF_RESULT, f"{name} returned a {type(value).__name__}."
+        )
     return array
 
 
@@ -102,7 +104,9 @@ def _plain(value: Any, name: str) -> Any:
 def _draws(answer: Answer, data: dict[str, Any], request: Mapping[str, Any]) -> Any:
     returned, names = answer(**data), list(request["shapes"])
     if returned is None:
-        raise AnswerError("No result", f"{request['name']} gave None. Does it end with return?")
+        raise AnswerError(
+            Finding.NO_RESULT, f"{request['name']} gave None. Does it end with return?"
+        )
     if hasattr(returned, "columns"):
         returned = dict(returned.items())
     if len(names) == 1 and (isinstance(returned, list) or hasattr(returned, "dtype")):
@@ -110,7 +114,7 @@ def _draws(answer: Answer, data: dict[str, Any], request: Mapping[str, Any]) -> 
     try:
         found = as_draws(returned)
     except ValueError as error:
-        raise AnswerError("Wrong kind of result", str(error)) from error
+        raise AnswerError(Finding.WRONG_KIND_OF_RESULT, str(error)) from error
     if "posterior_predictive" in getattr(returned, "children", ()):
         found |= as_draws(returned["posterior_predictive"])
     return _select(found, request["shapes"])
@@ -133,7 +137,7 @@ def _select(found: Mapping[str, np.ndarray], shapes: Mapping[str, Any]) -> dict[
     densities.require(shapes, found)
     chosen = {name: _by_chain(name, found[name], tuple(shape)) for name, shape in shapes.items()}
     if len({values.shape[:2] for values in chosen.values()}) > 1:
-        raise AnswerError("Wrong shape", "The quantities have different numbers of draws.")
+        raise AnswerError(Finding.WRONG_SHAPE, "The quantities have different numbers of draws.")
     step = math.ceil(sum(values.size for values in chosen.values()) / MAX_VALUES) or 1
     return {name: values[:, ::step] for name, values in chosen.items()}
 
@@ -143,7 +147,9 @@ def _by_chain(name: str, values: np.ndarray, shape: tuple[int, ...]) -> np.ndarr
     own = [length for length in shape if length != 1]
     lead = axes[: len(axes) - len(own)]
     if axes[len(lead) :] != own or len(lead) > 2:
-        raise AnswerError("Wrong shape", f"The draws of {name} do not have the shape asked for.")
+        raise AnswerError(
+            Finding.WRONG_SHAPE, f"The draws of {name} do not have the shape asked for."
+        )
     values = values.astype(float).reshape(*[1] * (2 - len(lead)), *lead, *shape)
     return values.swapaxes(0, 1) if values.shape[0] > values.shape[1] else values
 

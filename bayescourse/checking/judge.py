@@ -9,6 +9,7 @@ import numpy as np
 
 from bayescourse.checking import comparison
 from bayescourse.checking.comparison import Difference
+from bayescourse.checking.findings import Finding
 from bayescourse.checking.rubric import AnswerError, Case, Overlay, Rubric, Verdict
 
 Ask = Callable[[dict[str, Any]], Mapping[str, Any]]
@@ -17,7 +18,6 @@ Ask = Callable[[dict[str, Any]], Mapping[str, Any]]
 # A density that is nowhere off by more than 1% lets a student type 31.6 for √1000.
 LOG_DENSITY_TOLERANCE = 0.01
 SAMPLED_DRAWS, PICTURE_DRAWS = 5000, 1000
-CORRECT = "Correct"
 
 
 def judge(rubric: Rubric, ask: Ask, seed: int = 0) -> Verdict:
@@ -51,7 +51,9 @@ class Examiner:
         found = self._evidence(operation, case, shapes=shapes, **details)
         for name in shapes:
             if not (found[name].size and np.isfinite(found[name]).all()):
-                raise AnswerError("Not numbers", f"The draws of {name} are empty, NaN or infinite.")
+                raise AnswerError(
+                    Finding.NOT_NUMBERS, f"The draws of {name} are empty, NaN or infinite."
+                )
         return {name: found[name] for name in shapes}
 
     def sampled(self, case: int, draws: int = SAMPLED_DRAWS) -> dict[str, np.ndarray]:
@@ -75,7 +77,7 @@ class Examiner:
 
 def _first_match(rubric: Rubric, matches: Callable[[list[Case]], bool]) -> Verdict | None:
     if matches(rubric.expected):
-        return Verdict(1.0, CORRECT)
+        return Verdict(1.0, Finding.CORRECT)
     return _named_mistake(rubric, matches)
 
 
@@ -99,12 +101,12 @@ def _value(examiner: Examiner) -> Verdict:
         return verdict
     if all(same_value(value, values[0], rubric) for value in values):
         text = "The result is the same whatever the input. Compute it from the arguments."
-        return Verdict(0.0, "Ignores its input", text)
+        return Verdict(0.0, Finding.IGNORES_ITS_INPUT, text)
     text = f"The result was right for {sum(agreements(rubric.expected))} of {len(values)} inputs."
     form = _form(rubric.expected[0]["value"])
     if _form(values[0]) != form:
-        return Verdict(0.0, "Wrong kind of result", f"The result should be {form}.")
-    return Verdict(0.0, "Wrong result", text)
+        return Verdict(0.0, Finding.WRONG_KIND_OF_RESULT, f"The result should be {form}.")
+    return Verdict(0.0, Finding.WRONG_RESULT, text)
 
 
 def same_value(value: Any, expected: Any, rubric: Rubric) -> bool:
@@ -143,7 +145,7 @@ def _draws(examiner: Examiner) -> Verdict:
     worst, picture = _worst(draws, rubric.expected)
     verdict = Verdict(0.0, worst.finding, worst.explanation)
     if not worst.matters:
-        verdict = Verdict(1.0, CORRECT)
+        verdict = Verdict(1.0, Finding.CORRECT)
     elif np.isfinite(worst.size):
         named = _named_mistake(rubric, lambda expected: _agree(draws, expected))
         verdict = named or _followed_through(examiner, draws) or verdict
@@ -156,7 +158,9 @@ def _followed_through(examiner: Examiner, draws: list[dict[str, np.ndarray]]) ->
         return None
     try:
         own = [{"posterior": comparison.summarise(examiner.sampled(c))} for c in examiner.cases]
-    except AnswerError:
+    except AnswerError as error:
+        if error.finding == Finding.LIBRARY_FAULT:
+            raise
         return None
     alike = [case["posterior"]["shapes"] == own[0]["posterior"]["shapes"] for case in own]
     if _agree(draws, own) and not (all(alike) and _agree(draws, [own[0]] * len(own))):
@@ -164,7 +168,7 @@ def _followed_through(examiner: Examiner, draws: list[dict[str, np.ndarray]]) ->
             f"These are the right draws for your {examiner.rubric.follows}. They differ from the "
             "reference because that model does, which costs no points a second time."
         )
-        return Verdict(1.0, "Correct for your model", text)
+        return Verdict(1.0, Finding.CORRECT_FOR_YOUR_MODEL, text)
     return None
 
 
@@ -182,13 +186,13 @@ def _model(examiner: Examiner) -> Verdict:
         )
 
     verdict = _first_match(rubric, matches)
-    if verdict and verdict.finding == CORRECT and None not in densities:
+    if verdict and verdict.finding == Finding.CORRECT and None not in densities:
         return replace(
             verdict, overlay=comparison.overlay(None, rubric.expected[-1]["posterior"], 0)
         )
     if not verdict and not found[0]["observed"]:
         text = "No sample statement has obs=, so the data never enter and the prior comes back."
-        verdict = Verdict(0.0, "No observed data", text)
+        verdict = Verdict(0.0, Finding.NO_OBSERVED_DATA, text)
     if not verdict and None not in densities:
         wanted = [case["density"] for case in rubric.expected]
         verdict = next(filter(None, map(density_fault, densities, wanted)))
@@ -212,7 +216,7 @@ def density_fault(density: Mapping[str, Any], expected: Mapping[str, Any]) -> Ve
             how = "rules out values that are possible"
         else:
             how = "allows values that are impossible"
-        return Verdict(0.0, "Wrong support", f"Your model {how} in the question's model.")
+        return Verdict(0.0, Finding.WRONG_SUPPORT, f"Your model {how} in the question's model.")
     usable = inside & np.isfinite(expected["log"])
     log, wanted = density["log"][usable], expected["log"][usable]
     best = wanted.argmax() if usable.any() else slice(None)
@@ -220,10 +224,10 @@ def density_fault(density: Mapping[str, Any], expected: Mapping[str, Any]) -> Ve
         close = np.allclose(log - log[best], wanted - wanted[best], 1e-6, LOG_DENSITY_TOLERANCE)
     if not close:
         text = "A prior or the likelihood is not the one that the question states."
-        return Verdict(0.0, "Different model", text)
+        return Verdict(0.0, Finding.DIFFERENT_MODEL, text)
     if not np.allclose(density["derived"][usable], expected["derived"][usable], 1e-4, 1e-9):
         text = "The priors and likelihood are right, but a quantity derived from them is not."
-        return Verdict(0.0, "Wrong derived quantity", text)
+        return Verdict(0.0, Finding.WRONG_DERIVED_QUANTITY, text)
     return None
 
 

@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from bayescourse.checking import deprecations, evidence, plain, unfinished
-from bayescourse.checking.judge import CORRECT, judge
+from bayescourse.checking.findings import Finding
+from bayescourse.checking.judge import judge
 from bayescourse.checking.rubric import Rubric, Verdict
 
 WRITTEN_PLACEHOLDER = "YOUR ANSWER HERE"
@@ -53,7 +54,7 @@ class SelfCheck:
             verdicts = {name: _judged(rubric, namespace) for name, rubric in self._rubrics.items()}
         for name, verdict in verdicts.items():
             print(f"{'✓' if verdict.credit == 1 else '✗'} {name}: {verdict.finding}")
-        faults = {v.explanation for v in verdicts.values() if v.finding == evidence.LIBRARY_FAULT}
+        faults = {v.explanation for v in verdicts.values() if v.finding == Finding.LIBRARY_FAULT}
         for note in [*notes, *(textwrap.fill(fault, 88) for fault in sorted(faults))]:
             print(note)
         right = sum(verdict.credit == 1 for verdict in verdicts.values())
@@ -70,11 +71,11 @@ def _judged(rubric: Rubric, namespace: Mapping[str, Any]) -> Verdict:
 
 
 def _report(rubric: Rubric, verdict: Verdict) -> str:
-    if verdict.finding == CORRECT:
+    if verdict.finding == Finding.CORRECT:
         return f"✓ {rubric.name} is right on the practice data."
     lines = [f"{'✓' if verdict.credit == 1 else '✗'} {rubric.name}: {verdict.finding}."]
     lines.append(verdict.explanation)
-    if verdict.credit < 1 and verdict.finding not in ("No answer", evidence.LIBRARY_FAULT):
+    if verdict.credit < 1 and verdict.finding not in (Finding.NO_ANSWER, Finding.LIBRARY_FAULT):
         lines += [f"Hint: {rubric.hint}", f"Reread: {rubric.reading}"]
         lines.append(f"One practice input was {_shown(rubric.data[0])}.")
     return "\n".join(textwrap.fill(line, 88) for line in lines)

@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from autograder.prepare import references
+from bayescourse.checking.self_check import unpack
 from book import REPOSITORY
 from publishing import assignments
 from publishing.programs import run
@@ -18,15 +20,19 @@ def test_requirements_are_those_of_the_lock_file():
     assert committed == run(*EXPORT.split()), f"Run: {EXPORT} > requirements.txt"
 
 
+def refuse(message):
+    raise AssertionError(f"{message}. Run: python -m publishing practice")
+
+
 @pytest.mark.parametrize("name", assignments.names())
-def test_the_stored_self_checks_are_those_of_the_key(name):
-    assert assignments.stored_pack(name), "Run: python -m publishing practice"
+def test_the_stored_self_checks_are_those_of_the_key(name, tmp_path):
+    packed = references.practice(assignments.key_file(name), tmp_path / "unused", refuse)
+    assert unpack(packed)
 
 
-def test_stored_self_checks_lapse_when_the_key_changes(tmp_path, monkeypatch):
-    shutil.copytree(assignments.SOURCES / "a1", tmp_path / "a1")
-    monkeypatch.setattr(assignments, "SOURCES", tmp_path)
-    assert assignments.stored_pack("a1")
-    with (tmp_path / "a1" / "key.py").open("a") as key:
-        key.write("QUESTIONS.pop()\n")
-    assert assignments.stored_pack("a1") is None
+def test_stored_self_checks_lapse_when_the_key_changes(tmp_path):
+    key = shutil.copytree(assignments.SOURCES / "a1", tmp_path / "a1") / "key.py"
+    references.practice(key, tmp_path / "unused", refuse)
+    key.write_text(key.read_text() + "QUESTIONS.pop()\n")
+    with pytest.raises(AssertionError, match="Making the self-checks"):
+        references.practice(key, tmp_path / "unused", refuse)

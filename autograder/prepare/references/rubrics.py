@@ -12,7 +12,8 @@ from autograder.errors import CourseError
 from autograder.prepare.references import points, posteriors
 from autograder.prepare.references.posteriors import UnfitError, accepted
 from bayescourse.checking import evidence, plain
-from bayescourse.checking.judge import CORRECT, judge
+from bayescourse.checking.findings import Finding
+from bayescourse.checking.judge import judge
 from bayescourse.checking.rubric import Case, KnownMistake, Rubric, Verdict
 from bayescourse.sampling import target
 from bayescourse.sampling.run import Settings, sample
@@ -134,11 +135,14 @@ def _run(answer: keys.Answer, operation: str, data: Data, **details: Any) -> Any
 def _check(question: keys.Question, rubric: Rubric, rng: np.random.Generator) -> None:
     """Judge the reference, each mistake, and an answer that ignores its input."""
     right = question.reference
-    trials = [(CORRECT, right), *((mistake.name, mistake.answer) for mistake in question.mistakes)]
+    trials = [
+        (Finding.CORRECT, right),
+        *((mistake.name, mistake.answer) for mistake in question.mistakes),
+    ]
     for name, source in trials:
         found = trial(question, source, rubric, rng, FEWEST_DRAWS).finding
         if found != name:
-            what = "its reference" if name == CORRECT else f"the mistake {name!r}"
+            what = "its reference" if name == Finding.CORRECT else f"the mistake {name!r}"
             raise UnfitError(f"on its data, {what} is judged as {found!r}")
     if trial(question, right, rubric, rng, FEWEST_DRAWS, hard_coded=True).credit > 0:
         raise UnfitError("its data sets are so alike that a hard-coded answer would earn points")

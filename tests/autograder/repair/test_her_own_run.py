@@ -9,6 +9,8 @@ import nbformat
 import pytest
 from nbconvert import PythonExporter
 
+from tests.autograder.downloads import notebook
+
 WRONG = "def mean_rate(k, n):\n    return k * n"
 HELPER = "def m(k, n):\n    return (k + 1) / (n + 2)"
 USES_HELPER = "from helper import m\ndef mean_rate(k, n):\n    return m(k, n)"
@@ -139,10 +141,10 @@ def test_a_pasted_copy_of_another_answers_cell_belongs_where_it_lies(blank):
 @pytest.mark.parametrize("program", ["Jupyter", "VS Code"])
 def test_a_script_from_jupyter_or_vs_code(quick, program):
     quick.set("why", "Shrinkage.\n\n- of course").set("when", PLACEHOLDER)
-    notebook = nbformat.reads(json.dumps(quick.notebook), 4)
-    script = PythonExporter().from_notebook_node(notebook)[0]
+    saved = nbformat.reads(json.dumps(quick.notebook), 4)
+    script = PythonExporter().from_notebook_node(saved)[0]
     if program == "VS Code":
-        bare = nbformat.v4.new_notebook(cells=[c | {"metadata": {}} for c in notebook.cells])
+        bare = nbformat.v4.new_notebook(cells=[c | {"metadata": {}} for c in saved.cells])
         script = jupytext.writes(nbformat.from_dict(bare), fmt="py:percent")
     result = quick.grade(script.encode(), "q1.py")
     assert (result.score, result.written["why"], result.unanswered) == (
@@ -178,3 +180,18 @@ def test_a_large_photo_counts_against_no_limit_and_the_marker_sees_it(quick, sou
 )
 def test_a_huge_file_is_refused_before_it_is_parsed(quick, content, filename):
     assert "past the limit" in quick.grade(content, filename).cause
+
+
+def test_a_fault_of_the_library_waits_for_a_marker(desk):
+    broken = "__import__('bayescourse').LibraryError('JAX has changed')"
+    desk.grade({"ada.ipynb": notebook(desk.course, f"fail({broken})", "", "def fail(e): raise e")})
+    assert "mean_rate is not marked yet" in desk.run("export", fails=True)
+    desk.mark("ada", "mean_rate", 4)
+    assert desk.exported() == {"ada": "4"}
+
+
+def test_what_follows_an_unanswered_stub_in_its_cell_overrides_nothing(quick):
+    quick.add(
+        f"def later():\n    raise NotImplementedError()\nlater()\n{WRONG}", "mean_rate-answer"
+    )
+    assert quick.grade().score == 10

@@ -1,0 +1,30 @@
+"""What the judge can conclude. A key's own mistakes add their names to these."""
+
+from enum import StrEnum
+
+
+class Finding(StrEnum):
+    CORRECT = "Correct"
+    NO_ANSWER = "No answer"
+    ERROR = "Error"
+    NO_RESULT = "No result"
+    WRONG_KIND_OF_RESULT = "Wrong kind of result"
+    WRONG_SHAPE = "Wrong shape"
+    NOT_NUMBERS = "Not numbers"
+    IGNORES_ITS_INPUT = "Ignores its input"
+    WRONG_RESULT = "Wrong result"
+    CORRECT_FOR_YOUR_MODEL = "Correct for your model"
+    NO_OBSERVED_DATA = "No observed data"
+    WRONG_SUPPORT = "Wrong support"
+    DIFFERENT_MODEL = "Different model"
+    WRONG_DERIVED_QUANTITY = "Wrong derived quantity"
+    MISSING_QUANTITY = "Missing quantity"
+    WRONG_LOCATION = "Wrong location"
+    WRONG_SPREAD = "Wrong spread"
+    DRAWS_THAT_NEVER_VARY = "Draws that never vary"
+    REPEATED_DRAWS = "Repeated draws"
+    TOO_FEW_EFFECTIVE_DRAWS = "Too few effective draws"
+    WRONG_DEPENDENCE = "Wrong dependence"
+    LIBRARY_FAULT = "Library fault"
+    STOPPED = "Stopped"
+    UNUSABLE_RESULT = "Unusable result"
