@@ -70,7 +70,7 @@ def _moodle(
     layout: Layout, header: Sequence[str], headings: list[str], body: Body
 ) -> Layout | None:
     """Each heading may be translated, but the first column is a word and a number."""
-    rows = [[*row, *[""] * len(header)] for row in body if any(row) and row != header]
+    rows = [[*row, *[""] * len(header)] for row in body if any(row[1:]) and row != header]
     columns = [[row[at].strip() for row in rows] for at in range(len(header))]
     if "Moodle" in layout.identity:
         named = "grade", "maximumgrade", "status", "lastmodifiedsubmission", "lastmodifiedgrade"

@@ -1,12 +1,12 @@
 """The grader's side of a running notebook. If the process dies, it goes on without the culprit."""
 
 import contextlib
-import functools
 import multiprocessing
 import os
 import re
 import shutil
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +21,7 @@ from autograder.run.watch import Watch
 
 # SIGHUP, SIGINT, SIGKILL and SIGTERM: what a person, or a kernel short of memory, would send.
 _KILLED = (-1, -2, -9, -15)
+_starting = threading.Lock()
 _MAX_OUTPUTS, _MAX_TEXT = 50, 25_000
 _PICTURE = re.compile(r"[A-Za-z0-9+/=]{1,2000000}")
 _INHERITED = ("PATH", "LD_LIBRARY_PATH", "SYSTEMROOT", "HOME", "USERPROFILE", "OPENBLAS_CORETYPE")
@@ -39,9 +40,8 @@ _ENVIRONMENT = {
 }
 
 
-@functools.cache
 def start_server() -> Any:
-    """Start the process that sandboxes are forked from. Call it first from the main thread.
+    """Start the process that sandboxes are forked from, unless it is running.
 
     It is a fresh interpreter, so neither a key nor the instructor's environment is in its memory.
     """
@@ -51,9 +51,10 @@ def start_server() -> Any:
 
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(["autograder.run.preload"])
-    kept = {name: os.environ[name] for name in _INHERITED if name in os.environ}
-    with mock.patch.dict(os.environ, kept | _ENVIRONMENT, clear=True):
-        forkserver.ensure_running()
+    with _starting:
+        kept = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+        with mock.patch.dict(os.environ, kept | _ENVIRONMENT, clear=True):
+            forkserver.ensure_running()
     return context
 
 

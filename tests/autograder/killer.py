@@ -25,7 +25,9 @@ def run_until(kind, count, words):
         if event == kind and (count := count - 1) == 0:
             os.kill(os.getpid(), signal.SIGKILL)
 
+    sandbox.start_server()  # The runs share it, and a kill can take it with them.
     if (pid := os.fork()) == 0:
+        forkserver.ensure_running = forkserver.ForkServer.ensure_running = lambda *_: None
         sys.addaudithook(note)
         main(words, standalone_mode=False)
         os._exit(0)
@@ -34,8 +36,6 @@ def run_until(kind, count, words):
 
 if __name__ == "__main__":
     start, download, seed = sys.argv[1:]
-    sandbox.start_server()
-    forkserver.ForkServer.ensure_running = lambda self: None
     for module in ("console", "grader", "pipeline"):
         importlib.import_module(f"autograder.{module}")
     chance, kills, rounds = random.Random(seed), 0, 0

@@ -85,9 +85,12 @@ def slow_download(desk):
     return desk.folder({"ada.ipynb": notebook(desk.course, f"slow({RIGHT})", more=pause)})
 
 
-def test_a_notebook_that_is_killed_from_outside_is_run_again(desk):
+@pytest.mark.parametrize(
+    "victim", [lambda child: child, psutil.Process.parent], ids=["it", "server"]
+)
+def test_a_notebook_that_is_killed_from_outside_is_run_again(desk, victim):
     with subprocess.Popen(desk.command_line("grade", slow_download(desk))) as process:
-        when_running(process).kill()
+        victim(when_running(process)).kill()
     assert (desk.column("auto_score"), desk.column("notes")) == ({"ada": "4"}, {"ada": ""})
 
 
