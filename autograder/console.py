@@ -32,7 +32,7 @@ def shown(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
-def progress(results: Iterator[tuple[str, Result]], total: int) -> Iterator[None]:
+def progress(results: Iterator[tuple[str, Result]], total: int) -> None:
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     bar = Progress(*columns, console=_console, transient=True, disable=not _console.is_terminal)
     with bar:
@@ -41,7 +41,6 @@ def progress(results: Iterator[tuple[str, Result]], total: int) -> Iterator[None
             bar.advance(task)
             if not _console.is_terminal:
                 say(f"[{count}/{total}] {student}: {result.status}")
-            yield
 
 
 @contextlib.contextmanager

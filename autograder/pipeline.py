@@ -1,6 +1,6 @@
 """What each command does, as its steps in order."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from autograder import grading
@@ -16,7 +16,7 @@ from autograder.report import export as exporting
 from autograder.report import overview
 from autograder.report import totals as all_assignments
 
-Progress = Callable[[Iterator[tuple[str, Result]], int], Iterable[object]]
+Progress = Callable[[Iterator[tuple[str, Result]], int], object]  # runs them all
 
 
 def grade(
@@ -31,17 +31,17 @@ def grade(
     books.collect_marks(history)
     arrivals.take_in(history, brought, say)  # roster, intake
     books.note_time_limit(history, options.time_limit)
-    hidden = references.hidden(history.assignment, say)
+    try:
+        hidden = references.hidden(history.assignment, say)
+    except CourseError:
+        report(history, say)  # The class now waits for the key.
+        raise
     basis = grading.basis_of(history, hidden)
     if todo := grading.pending(history, basis, options.force):
         # If this run is cut short, the reports must not show the grades that it was replacing.
         report(history, say)
-        grader = grading.make_grader(history, hidden, options.confined, say)
-        results = grading.grade_all(
-            history, grader, todo, basis, options.jobs
-        )  # repair, run, judge
-        for _ in progress(results, len(todo)):
-            pass
+        grader = grading.make_grader(history, hidden, options.confined, say)  # repair, run, judge
+        progress(grading.grade_all(history, grader, todo, basis, options.jobs), len(todo))
     return report(history, say)
 
 

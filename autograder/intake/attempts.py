@@ -16,8 +16,6 @@ _COPY_NUMBER = re.compile(r"(?: ?\((\d+)\)|-(\d+))$")
 CLEARLY_LATER_SECONDS = 60
 _ENOUGH_BYTES = 2**24
 _DRAFT = re.compile(r"(?<![a-z])(draft|old|backup|scratch|template|blank)(?![a-z])", re.I)
-# A notebook has no use for these, and two downloads of one hand-in may differ in them.
-_NOT_READ = (".ipynb", ".pdf", ".html", ".docx", ".doc", ".odt")
 
 
 @dataclass(frozen=True)
@@ -56,7 +54,11 @@ def _beside(chosen: Upload, files: Sequence[Upload]) -> dict[str, Path]:
     allowance = archives.student_allowance()
     for upload in sorted(files, key=lambda upload: (_suffix(upload) != ".py", upload.order)):
         name, megabytes = _unzipped_name(upload), upload.file.path.stat().st_size / 2**20
-        is_wanted = upload is not chosen and name != ".txt" and _suffix(upload) not in _NOT_READ
+        # ".txt" is Blackboard's own note, and another notebook is a draft unless hers runs it.
+        is_draft = _suffix(upload) == ".ipynb" and not _mentions(
+            chosen.file.path, [f"%run {name}", f"%run ./{name}"]
+        )
+        is_wanted = upload is not chosen and name != ".txt" and not is_draft
         if is_wanted and len(found) < allowance.files and megabytes <= allowance.megabytes:
             found[name] = upload.file.path
             allowance.megabytes -= megabytes

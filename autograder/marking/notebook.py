@@ -17,7 +17,14 @@ from autograder.repair import Work, code
 from autograder.repair.reading import Cell, Picture
 from autograder.run.sandbox import CellRun
 
-_SHOWN_PICTURES = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/bmp")
+_SHOWN_PICTURES = (
+    "image/png",
+    "image/jpeg",
+    "image/gif",
+    "image/webp",
+    "image/bmp",
+    "image/svg+xml",
+)
 _KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 

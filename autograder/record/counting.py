@@ -26,7 +26,7 @@ def hand_in(history: History, placements: Iterable[Placed]) -> Counted | None:
     for placed in placements:
         seen.append(receipt := history.receipts[placed.hand_in])
         is_later = not receipt.by_hand and _follows(receipt, latest)
-        is_new = is_later and not (by_hand and latest and receipt.digest == latest.digest)
+        is_new = is_later and not (by_hand and latest and _is_same(receipt, latest))
         is_no_worse = not (receipt.is_other_work and current and not current.is_other_work)
         if placed.by_hand or (is_new and is_no_worse):
             current, by_hand = receipt, placed.by_hand
@@ -41,6 +41,12 @@ def hand_in(history: History, placements: Iterable[Placed]) -> Counted | None:
     late = bool(same) and all(r.late for r in same)
     notes = [*current.notes, sent.status, *_passed_over(current, by_hand, seen)]
     return Counted(current, sent, time, late, by_hand, list(filter(None, notes)))
+
+
+def _is_same(new: Receipt, old: Receipt) -> bool:
+    # Format 1 kept no file but the notebook, and no time of it.
+    notebook = new.file.digest if new.file and old.modified is None else None
+    return old.digest in (new.digest, notebook)
 
 
 def _follows(new: Receipt, old: Receipt | None) -> bool:

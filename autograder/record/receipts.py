@@ -47,6 +47,8 @@ def give(history: History, submission: Submission, given: Path, is_other: IsOthe
     """Make a file count for one student. One that came in a download keeps its time."""
     (student,), root = submission.owners.students, history.assignment.course.root
     receipt = _receipt(history, submission, is_other, by_hand=True)
+    if len(strays := [r for r in history.unplaced() if r.digest == receipt.digest]) == 1:
+        receipt = strays[0]
     for known in history.receipts.values():
         paths = [copies.aside(history, known), root / known.file.copy] if known.file else []
         # Two senders' files can be equal, and so only the path says which is meant.

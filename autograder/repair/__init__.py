@@ -31,7 +31,7 @@ def repair(
         )
     cells = code.with_checks(saved.cells, editions[-1])
     spare = code.spare(cells, editions[-1])
-    return Work(cells, spare, written.find(cells, editions), saved.pictures, saved.passed)
+    return Work(cells, spare, written.find(cells, editions, beside), saved.pictures, saved.passed)
 
 
 def is_other_work(path: Path, filename: str, editions: Sequence[Edition]) -> bool:

@@ -19,6 +19,7 @@ MAX_CELLS = 2000
 MAX_SOURCE_CHARACTERS = 2_000_000
 # Each value in a notebook's JSON takes about a hundred bytes once it is parsed.
 MAX_JSON_VALUES = 5_000_000
+_MAX_DISPLAYED = 20_000
 _OTHER_FORMATS = {
     b"%PDF": "a PDF",
     b"<": "a web page",
@@ -43,6 +44,7 @@ class Cell:
     source: str
     names: tuple[str, ...] = ()  # its nbgrader id and its cell id, where it has them
     is_supplied: bool = False  # by repair
+    displayed: str = ""  # the Markdown and pictures in a code cell's saved outputs
 
 
 @dataclass(frozen=True)
@@ -126,6 +128,8 @@ def _without_pictures(
 
     def keep(kind: str, content: str) -> str:
         name = f"picture-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
+        if content.lstrip().startswith("<"):  # A notebook may hold an SVG as plain text.
+            content = base64.b64encode(content.encode()).decode()
         pictures[name] = Picture(kind, "".join(content.split()))
         return name
 
@@ -134,16 +138,27 @@ def _without_pictures(
         attached = _field(raw, "attachments", name.removeprefix("attachment:"))
         if isinstance(attached, dict) and (kind := next(iter(attached), "")):
             return keep(kind, _tidy(_text(attached, kind)))
-        if name in beside and (kind := mimetypes.guess_type(name)[0] or "").startswith("image/"):
-            return keep(kind, base64.b64encode(beside[name].read_bytes()).decode())
+        # Windows and macOS find a file whatever its case.
+        for path in [path for known, path in beside.items() if known.lower() == name.lower()][:1]:
+            if (kind := mimetypes.guess_type(name)[0] or "").startswith("image/"):
+                return keep(kind, base64.b64encode(path.read_bytes()).decode())
         return link[0]
 
     def tagged(tag: re.Match[str]) -> str:
         name = tag[1] if tag[1] in pictures else linked(tag)
         return f"![]({name})" if name in pictures else tag[0]
 
+    def displayed(output: Any) -> str:
+        data = _field(output, "data")
+        for kind in (kind for kind in ("image/png", "image/jpeg") if _field(data, kind)):
+            return f"![]({keep(kind, _tidy(_text(data, kind)))})"
+        text = _tidy(_text(data, "text/markdown") or _text(data, "text/latex"))
+        return text[:_MAX_DISPLAYED]
+
     if cell.is_code:
-        return cell
+        return replace(
+            cell, displayed="\n\n".join(map(displayed, _list(raw, "outputs")[:20])).strip()
+        )
     text = _INLINE_PICTURE.sub(lambda found: keep(*found.groups()), cell.source)
     return replace(cell, source=_PICTURE_LINK.sub(linked, _PICTURE_TAG.sub(tagged, text)))
 

@@ -62,7 +62,8 @@ def _blocks(code: str) -> Cells:
     block: list[str] = []
     quotes = 0
     for piece in re.split(r"\n\n+(?=[^\s)\]}])", code.strip("\n")):
-        if block and not (quotes % 2 or re.match(r"(else|elif|except|finally)\b", piece)):
+        first = re.sub(r"(?m)^(#.*)?\n", "", piece + "\n")
+        if block and not (quotes % 2 or re.match(r"$|\s|(else|elif|except|finally)\b", first)):
             yield "code", "\n\n".join(block)
             block = []
         block.append(piece)

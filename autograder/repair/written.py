@@ -6,7 +6,7 @@ landmark is her answer to it. An answer that is not found goes to a marker, with
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -18,7 +18,26 @@ from autograder.repair.reading import Cell, normal
 # Shorter text, such as a heading, could be the student's own words.
 _TELLING = 25
 # Five words in a row, or a dozen letters of a script that leaves no spaces.
-_SENTENCE = re.compile(r"(?:\b[^\W\d_]{1,30}[,.;:]? ){4}[^\W\d_]|[^\W\x00-\u024f]{12}")
+_SENTENCE = r"(?:\b[^\W\d_]{1,30}[,.;:]? ){4}[^\W\d_]|[^\W\x00-\u024f]{12}"
+_PROSE = re.compile(rf"{_SENTENCE}|\b(Markdown|Latex|HTML|Image)\(")
+# Indented comments mostly explain code. Others may be an answer.
+_MAY_ANSWER = re.compile(
+    rf"^(?! ).*({_PROSE.pattern}|#.*\w +\w)|#.*\b(?i:answer|ans\b|q(uestion)? ?\d)"
+)
+_NAMES_A_QUESTION = re.compile(r"\bq(?:uestion)? ?(\d+)", re.IGNORECASE)
+_DOCUMENTS = (
+    ".txt",
+    ".md",
+    ".pdf",
+    ".doc",
+    ".docx",
+    ".odt",
+    ".rtf",
+    ".png",
+    ".jpg",
+    ".jpeg",
+    ".heic",
+)
 _NOT_FOUND = "[No answer was found in its place. Look through the notebook before you mark it.]"
 _ADDED = "[This was added nearby or elsewhere:]"
 _NOWHERE = ""
@@ -31,12 +50,17 @@ class Answer:
     place: int | None  # the last of her cells under the question
 
 
-def find(cells: Sequence[Cell], editions: Sequence[Edition]) -> dict[str, Answer]:
+def find(
+    cells: Sequence[Cell], editions: Sequence[Edition], beside: Iterable[str]
+) -> dict[str, Answer]:
     search = _Search(cells, editions)
     for at, cell in enumerate(cells):
         if not cell.is_supplied:
             search.read(at, cell)
-    return {name: search.answer(name) for name in editions[-1].names("written")}
+    documents = [
+        f"[A file beside the notebook: {n}]" for n in beside if n.lower().endswith(_DOCUMENTS)
+    ]
+    return {name: search.answer(name, documents[:10]) for name in editions[-1].names("written")}
 
 
 class _Landmarks:
@@ -109,12 +133,17 @@ class _Search:
                 self._untouched.add(section)
             if text := text.replace(PLACEHOLDER, "").strip("\n").rstrip():
                 self._keep(section, text, cell.is_code and not owner)
+                if cell.displayed and (section or _PROSE.search(text)) and not owner:
+                    self._text[section].append(cell.displayed)
 
-    def answer(self, name: str) -> Answer:
+    def answer(self, name: str, documents: list[str]) -> Answer:
         place = self._places.get(name)
         if self._text[name]:
             return Answer("\n\n".join(self._text[name]).strip(), "found", place)
-        added = [text for text in (*self._nearby[name], *self._text[_NOWHERE]) if text.strip()]
+        others = ("\n\n".join(parts) for section, parts in self._text.items() if section)
+        shared = [text for text in others if len(set(_NAMES_A_QUESTION.findall(text))) > 1]
+        added = [*self._nearby[name], *self._text[_NOWHERE], *shared, *documents]
+        added = [text for text in added if text.strip()]
         if name in self._untouched and not added:
             return Answer(PLACEHOLDER, "untouched", place)
         return Answer(
@@ -144,13 +173,12 @@ class _Search:
             return
         lines = [line for line in text.splitlines() if line.strip()]
         if section == _NOWHERE:
-            # Indented comments explain code. Others may be an answer.
-            if prose := [line for line in lines if line[0] != " " and _SENTENCE.search(line)]:
+            if prose := [line for line in lines if _MAY_ANSWER.search(line[:500])]:
                 self._text[section].append(_fenced("\n".join(prose)))
         elif all(line.lstrip().startswith("#") for line in lines):
             self._text[section].append(re.sub(r"(?m)^ *#+ ?", "", text))
         else:
-            (self._text if _SENTENCE.search(text) else self._nearby)[section].append(_fenced(text))
+            (self._text if _PROSE.search(text) else self._nearby)[section].append(_fenced(text))
 
 
 def _fenced(source: str) -> str:

@@ -48,7 +48,7 @@ def serve(
 
 
 def _act_as_a_kernel() -> None:
-    from autograder.run.notebook import shell
+    from autograder.run.shell import shell
 
     # Where IPython puts her folder: after the standard library, and before other packages.
     packages = [at for at, entry in enumerate(sys.path) if entry.endswith("-packages")]

@@ -3,37 +3,22 @@
 import ast
 import asyncio
 import contextlib
-import functools
 import importlib
 import inspect
 import linecache
 from collections.abc import Container, Iterator, Sequence
 from multiprocessing.connection import Connection
-from typing import Any
 
 import matplotlib.pyplot as plt
-from IPython.core.interactiveshell import InteractiveShell
-from traitlets.config import Config
+from IPython.core.interactiveshell import ExecutionInfo
 
 import bayescourse.checking
 from autograder.run import messages
 from autograder.run.outputs import Outputs
+from autograder.run.shell import shell
 from autograder.run.spare import Spare, only_adding
 from bayescourse import own_code
 from bayescourse.checking import evidence
-
-_IGNORED_MAGICS = ("pip", "conda", "mamba", "micromamba", "uv", "matplotlib")
-
-
-@functools.cache
-def shell() -> InteractiveShell:
-    """Return an IPython that understands magics and `!` lines, and installs nothing."""
-    instance: Any = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
-    instance.system = lambda command: None
-    instance.getoutput = lambda *_, **__: []
-    for name in _IGNORED_MAGICS:
-        instance.register_magic_function(lambda line: None, magic_name=name)
-    return instance
 
 
 class Notebook:
@@ -70,6 +55,8 @@ class Notebook:
         outputs = Outputs()
         importlib.invalidate_caches()  # She may have written a module a moment ago.
         with _showing(outputs), contextlib.ExitStack() as past_a_stub:
+            # %autoreload works through these two events.
+            shell().events.trigger("pre_run_cell", ExecutionInfo(source, False, False, True, None))
             filename, statements = self._parse(source, outputs)
             for number, statement in enumerate(statements):
                 if number in skip:
@@ -87,6 +74,7 @@ class Notebook:
                 self._namespace["self_check"] = self
             if len(statements) not in skip:
                 messages.send(self._connection, messages.Started(len(statements)))
+                shell().events.trigger("post_execute")
                 outputs.add_figures()
         plt.close("all")
         return outputs.items
@@ -115,6 +103,7 @@ class Notebook:
         if code.co_flags & inspect.CO_COROUTINE:
             value = asyncio.run(value)
         if shown and value is not None:
+            self._namespace["_"] = value
             outputs.write(f"{value!r}\n")
 
 

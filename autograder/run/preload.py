@@ -15,6 +15,6 @@ for module in (
 ):
     importlib.import_module(module)
 
-importlib.import_module("autograder.run.notebook").shell()
+importlib.import_module("autograder.run.shell").shell()
 # Collecting these objects would copy their pages into every child.
 gc.freeze()

@@ -64,7 +64,7 @@ class Day:
             path, None if (self.root / "roster.csv").exists() else self.roster, student
         )
         pipeline.grade(
-            self.history(), brought, grading.Options(jobs=1), self.said.append, lambda r, _: r
+            self.history(), brought, grading.Options(jobs=1), self.said.append, lambda r, _: list(r)
         )
 
     def work(self, who):

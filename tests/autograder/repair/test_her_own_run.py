@@ -195,3 +195,52 @@ def test_what_follows_an_unanswered_stub_in_its_cell_overrides_nothing(quick):
         f"def later():\n    raise NotImplementedError()\nlater()\n{WRONG}", "mean_rate-answer"
     )
     assert quick.grade().score == 10
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        ["!mkdir -p lib", "%%writefile lib/h.py\n" + HELPER, "!cp lib/h.py helper.py"],
+        ["%mkdir lib", "%%writefile lib/helper.py\n" + HELPER, "!mv lib/*.py ."],
+        [
+            "%load_ext autoreload\n%autoreload 2",
+            "%%writefile helper.py\nm = max",
+            "import helper",
+            "import time; time.sleep(0.05)",
+            "%%writefile helper.py\n" + HELPER,
+        ],
+        [
+            "%pylab inline",
+            "float(sqrt(4))",
+            "assert _ == 2\nopen('helper.py', 'w').write(" + repr(HELPER) + ")",
+        ],
+    ],
+    ids=["cp", "mv", "autoreload", "pylab"],
+)
+def test_the_usual_ways_to_put_a_module_in_place(quick, steps):
+    for source in reversed(steps):
+        quick.add(source, after="q1-1")
+    result = quick.set("mean_rate-answer", USES_HELPER).grade()
+    assert (result.score, result.errors) == (10, [])
+
+
+def test_a_comment_at_the_margin_does_not_cut_a_scripts_function(quick):
+    script = "def mean_rate(k, n):\n    a = 1\n\n#    a = 2\n\n    return (k + a) / (n + 2)\n"
+    assert quick.grade(script.encode(), "q1.py").score == 4
+
+
+def test_what_her_code_displays_under_a_question_is_part_of_the_answer(quick):
+    quick.set("why", "See below.").add("Markdown(f'It is {x}')", after="why")
+    saved = [{"data": {"text/markdown": "It is 0.67"}}, {"data": {"image/png": "AAAA"}}]
+    quick.cells[quick.index("why") + 1]["outputs"] = saved
+    assert "It is 0.67" in quick.grade().written["why"]
+    assert any("data:image/png;base64,AAAA" in cell.source for cell in quick.marked.cells)
+
+
+def test_short_comments_shared_cells_and_documents_go_to_the_marker(blank):
+    blank.beside = {"answers.docx": ""}
+    assert "answers.docx" in blank.grade().written["why"]
+    blank.beside = {}
+    assert "shrinks" in blank.set("when", "Q2: it shrinks. Q4: near zero.").grade().written["why"]
+    blank.set("when", PLACEHOLDER).set("q1-1", blank.source("q1-1") + "\n# prior pulls")
+    assert "prior pulls" in blank.grade().written["why"]
