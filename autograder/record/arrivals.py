@@ -94,6 +94,9 @@ def _give(
     receipt = receipts.give(history, submission, path, is_other)
     undo = f"autograder undo {history.assignment.name}"
     say(f"{receipt.filename} now counts for {student}. If that was a slip: {undo} {student}")
+    groups = {r.id for r in history.hand_ins(student) if r.sender.is_group}
+    if mates := [who for who in history.placed if who != student and groups & history.ever(who)]:
+        say(f"It does not count for the rest of the group until you give it: {', '.join(mates)}.")
     for other, placements in history.placed.items():
         given = [history.receipts[placed.hand_in] for placed in placements if placed.by_hand]
         if other != student and receipt.digest in [one.digest for one in given]:

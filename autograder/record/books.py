@@ -5,8 +5,9 @@ from pathlib import Path
 from autograder.course import FORMAT, Assignment, Course
 from autograder.errors import Say
 from autograder.files import file_digest
-from autograder.record import changes, gradebook, standings
-from autograder.record.events import TimeLimit
+from autograder.record import changes, counting, gradebook, standings
+from autograder.record.deadlines import Deadline
+from autograder.record.events import Dated, TimeLimit
 from autograder.record.history import History
 from autograder.record.standings import Standing
 
@@ -63,7 +64,15 @@ def balance(history: History, say: Say) -> list[Standing]:
     """Take in new marks, work out what counts, show that in the gradebook, and list what moved."""
     with gradebook.transaction(history.assignment.course) as database:
         gradebook.collect_marks(database, history)
+        _note_dates(history)
         everyone = list(standings.of_class(history))
         gradebook.show(database, history, everyone)
     changes.report(history, everyone, say)
     return everyone
+
+
+def _note_dates(history: History) -> None:
+    for student, time in Deadline.of(history.assignment).handed_in.items():
+        counted = counting.hand_in(history, history.placed.get(student, ()))
+        if counted and (student, given := f"{time:%Y-%m-%d %H:%M:%S}") not in history.dated:
+            history.add(Dated(student, given, counted.sent.digest))

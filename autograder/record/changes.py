@@ -70,4 +70,5 @@ def _cause(before: Scored, now: Scored) -> str:
         return "as another hand-in counts" if now.hand_in else "as no hand-in counts"
     if before.task != now.task:
         return "as the assignment changed"
-    return "as the dates changed" if before.points == now.points else "as it was judged again"
+    is_later = before.percent_late != now.percent_late
+    return "as a date changed or became known" if is_later else "as it was judged again"

@@ -34,7 +34,8 @@ def hand_in(history: History, placements: Iterable[Placed]) -> Counted | None:
     if current is None:
         return None
     # A file that the instructor has mended was handed in when the broken one was.
-    sent = latest if current.by_hand and latest else current
+    twins = [r for r in seen if r.digest == current.digest and not r.by_hand]
+    sent = (twins[-1] if twins else latest or current) if current.by_hand else current
     # Handing in the same file again does not make it late.
     same = [r for r in seen if r.digest == sent.digest and not r.by_hand]
     time = min((r.time for r in same if r.time), key=datetime.timestamp, default=None)

@@ -60,12 +60,11 @@ class Deadline:
             _amount({"weight": 1} | own, "weight"),
         )
 
-    def lateness(self, student: str, time: datetime | None, said_late: bool) -> Lateness:
+    def lateness(self, student: str, moment: datetime | None, said_late: bool) -> Lateness:
         # An extension never brings the due date forward.
         due = max(
             filter(None, [self.extensions.get(student), self.due]), key=_instant, default=None
         )
-        moment = self.handed_in.get(student, time)
         if moment and (self.zone or due):
             moment = _on_clock(moment, self.zone)
         if student in self.waived:

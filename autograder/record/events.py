@@ -31,6 +31,7 @@ class Receipt:
     problem: str = ""
     is_other_work: bool = False
     notes: list[str] = field(default_factory=list)
+    why_unmatched: str = ""
     time: datetime | None = None
     order: int = 0
     modified: float | None = None  # the time of its files
@@ -81,6 +82,15 @@ class Scored:
 
 
 @dataclass(frozen=True)
+class Dated:
+    """A time in course.toml was first seen. It is for this file, and not for a later one."""
+
+    student: str
+    time: str
+    digest: str
+
+
+@dataclass(frozen=True)
 class Exported:
     column: str
     grades: dict[str, float]
@@ -91,4 +101,4 @@ class TimeLimit:
     seconds: float
 
 
-Event = Edition | Receipt | Placed | Withdrawn | Marked | Scored | Exported | TimeLimit
+Event = Edition | Receipt | Placed | Withdrawn | Marked | Scored | Dated | Exported | TimeLimit

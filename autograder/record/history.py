@@ -31,6 +31,7 @@ class History:
         self.answers: dict[tuple[str, str], set[str]] = defaultdict(set)  # as each was ever read
         self.scored: dict[str, Numbered[Scored]] = {}
         self.exported: dict[tuple[str, str], set[float]] = defaultdict(set)
+        self.dated: dict[tuple[str, str], str] = {}
         self.time_limit: float | None = None
         self._journal = Journal(assignment, say)
         self.add()
@@ -92,6 +93,8 @@ class History:
                 self.scored[event.student] = Numbered(entry.number, event)
                 for question, answer in event.answers.items():
                     self.answers[event.hand_in, question].add(answer)
+            case events.Dated():
+                self.dated[event.student, event.time] = event.digest
             case events.Exported():
                 for student, grade in event.grades.items():
                     self.exported[event.column, student].add(grade)

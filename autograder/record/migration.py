@@ -123,7 +123,8 @@ def _stray(assignment: Assignment, folder: Path) -> Iterator[Receipt]:
         kept = assignment.originals / folder.name
         if old["copy"] and (folder / old["copy"]).exists():
             write_atomically(kept / old["copy"], (folder / old["copy"]).read_bytes())
-        yield _receipt(assignment, kept, old)
+        receipt = _receipt(assignment, kept, old)
+        yield replace(receipt, why_unmatched="".join(receipt.notes[:1]), notes=receipt.notes[1:])
 
 
 def _facts(path: Path, sender: dict[str, Any]) -> dict[str, Any]:

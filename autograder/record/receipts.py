@@ -75,7 +75,9 @@ def withdraw(history: History, student: str, number: int | None) -> Receipt:
         )
     receipt = history.receipts[placements[-1].hand_in]
     same = [r for r in history.hand_ins(student) if _is_copy(r, receipt)]
-    if not receipt.by_hand:
+    # With another hand-in of hers from that account, it is plain whose this one is.
+    accounts = [r.sender.account for r in history.hand_ins(student) if not (r in same or r.by_hand)]
+    if not (receipt.by_hand or receipt.sender.account in accounts):
         copies.set_aside(history, receipt)
     history.add(*(Withdrawn(r.id, student) for r in same))
     return receipt
@@ -103,6 +105,8 @@ def match_again(history: History, expected: Expected, roster_is_new: bool) -> No
             new += [replace(receipt, sender=replace(receipt.sender, is_group=owners.is_group))]
             new += [Placed(receipt.id, student) for student in sorted(now - had)]
             new += [Withdrawn(receipt.id, student) for student in sorted(had - now)]
+        elif not had and owners.why_not not in ("", receipt.why_unmatched):
+            new += [replace(receipt, why_unmatched=owners.why_not)]
     history.add(*new)
 
 
@@ -138,7 +142,8 @@ def _receipt(
         submission.start_in,
         submission.problem,
         is_other(submission.path, submission.filename) if submission.path else not submission.sent,
-        list(submission.notes if students else (submission.owners.why_not, *submission.notes)),
+        list(submission.notes),
+        submission.owners.why_not,
         submission.time,
         submission.order,
         submission.modified,

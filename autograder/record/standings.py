@@ -164,7 +164,7 @@ def of_class(history: History) -> Iterator[Standing]:
     assignment, senders = history.assignment, history.senders()
     deadline, people = Deadline.of(assignment), enrolled(roster(assignment), senders)
     # Nothing says who is missing from an anonymous class.
-    listed = () if any(sender.is_anonymous for sender in senders.values()) else people
+    listed = () if senders and all(sender.is_anonymous for sender in senders.values()) else people
     task, now = results.task(assignment), cache(partial(stored.digest_now, assignment.key))
     for student in sorted({*senders, *listed}, key=str.casefold):
         base = Standing(student, Result("missing"), None, people.get(student))
@@ -182,11 +182,24 @@ def of_class(history: History) -> Iterator[Standing]:
             result=_light(result),
             counted=counted,
             scores=[_score(history, student, counted.receipt, result, item) for item in items],
-            lateness=deadline.lateness(student, counted.time, counted.late),
+            lateness=_lateness(history, deadline, student, counted),
         )
     for path, receipt in copies.unmatched(history).items():
-        notes = [*receipt.notes[:1], receipt.problem, f"Its file is {assignment.shown(path)}"]
+        notes = [receipt.why_unmatched, receipt.problem, f"Its file is {assignment.shown(path)}"]
         yield Standing(receipt.sender.label, Result("unmatched", attention=notes))
+
+
+def _lateness(history: History, deadline: Deadline, student: str, counted: Counted) -> Lateness:
+    given = deadline.handed_in.get(student)
+    is_for = history.dated.get((student, f"{given:%Y-%m-%d %H:%M:%S}")) if given else None
+    if is_for in (None, counted.sent.digest):
+        return deadline.lateness(student, given or counted.time, counted.late)
+    found = deadline.lateness(
+        student, counted.time, counted.late or counted.sent.sender.system != "Canvas"
+    )
+    return replace(
+        found, note=f"The time under handed_in was for another hand-in. {found.note}".strip()
+    )
 
 
 def _light(result: Result) -> Result:

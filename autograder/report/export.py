@@ -1,6 +1,6 @@
 """Write the final grades and the feedback to return, or refuse and say what is in the way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from autograder.record.history import History
 from autograder.record.standings import Standing, rounded
 from autograder.report import lms_sheet, overview, returning, sheet
 from autograder.roster import tables
+from autograder.roster.identity import Identity
 
 
 @dataclass(frozen=True)
@@ -113,11 +114,13 @@ def _fill(
     history: History, table: tables.Table, request: Request, students: list[Standing], done: Export
 ) -> bytes:
     name = history.assignment.name
-    if any(sender.is_anonymous for sender in history.senders().values()):
+    senders = history.senders()
+    if all(sender.is_anonymous for sender in senders.values()):
         raise CourseError(
             "These hand-ins are anonymous, so no sheet can be filled. Export without --sheet, or "
             "grade the download again once Canvas shows the names. The marks follow the files."
         )
+    _check_it_is_this_assignments(table, senders.values(), name)
     column, is_guess = lms_sheet.find_column(table, request.column, name)
     done.column = table.header.cell(column)
     suffix = ".csv" if table.path.suffix.lower() == ".xlsx" else table.path.suffix
@@ -135,6 +138,11 @@ def _fill(
         table, [s for s in students if s.counted or s.student in done.grades]
     )
     done.obstacles |= {who: why for who, why in reasons.items() if who in done.grades}
+    for who in (who for who, sender in senders.items() if sender.is_anonymous):
+        done.obstacles[who] = (
+            "Is anonymous, and no named download has this file. If its sender has handed in "
+            f"again, take it back: autograder undo {name} {who} --hand-in N"
+        )
     cells = {who: rows[who].cell(column) for who in done.grades if who in rows}
     done.left = _not_ours(history, cells, done, request.overwrite)
     if is_guess and done.left:
@@ -151,6 +159,19 @@ def _fill(
         if not lms_sheet.is_empty(text) and lms_sheet.as_number(text) != done.grades[who]
     }
     return lms_sheet.filled(table, column, {rows[who].line: x for who, x in done.grades.items()})
+
+
+def _check_it_is_this_assignments(
+    table: tables.Table, senders: Iterable[Identity], name: str
+) -> None:
+    """Moodle numbers the participants anew for each assignment."""
+    sent = {s.ids["Moodle"] for s in senders if s.system == "Moodle" and not s.is_group}
+    listed = {person.ids.get("Moodle") for _, person in table.people()}
+    if table.layout.worksheet and sent and not sent & listed:
+        raise CourseError(
+            f"{table.path} has none of the participant numbers of the hand-ins. It is the "
+            f"worksheet of another assignment than {name}."
+        )
 
 
 def _not_ours(
@@ -174,6 +195,8 @@ def _remarks(everyone: Sequence[Standing], done: Export) -> Iterator[str]:
             yield f"{one.student}: the sheet's {text} is kept.{grade}{advice}"
         elif text := done.replaced.get(one.student):
             yield f"{one.student}: the sheet's {text} is replaced by {done.grades[one.student]:g}."
+        elif one.is_excused:
+            yield f"{one.student}: no grade (excused)."
         elif one.status == "unmatched" or one.student not in done.grades:
             yield f"{one.student}: no grade ({one.status}). {' '.join(one.notes)}".strip()
         elif one.total and one.total > one.maximum:

@@ -31,12 +31,18 @@ def cautions(assignment: Assignment, everyone: Sequence[Standing]) -> list[str]:
     if deadline.due and untimed:
         found.append(
             f"{len(untimed)} of the hand-ins came with no time, and so got no late penalty: "
-            f"{', '.join(untimed[:10])}{', and more' * (len(untimed) > 10)}. Moodle's times are in "
-            "its grading worksheet, which you can give with --roster. Give others under "
-            f"[assignments.{assignment.name}.handed_in] in {SETTINGS_FILE}."
+            f"{', '.join(untimed[:10])}{', and more' * (len(untimed) > 10)}. Give times under "
+            f"[assignments.{assignment.name}.handed_in] in {SETTINGS_FILE}, or for Moodle give its "
+            "grading worksheet with --roster."
         )
     if strangers := deadline.strangers([one.student for one in everyone]):
         found.append(f"{SETTINGS_FILE} names {', '.join(strangers)}, and no student has that id.")
+    if early := [
+        who for who, time in deadline.extensions.items() if deadline.due and time < deadline.due
+    ]:
+        found.append(
+            f"The extension for {', '.join(early)} is before the due date, and has no effect."
+        )
     if any(one.result.basis.judge != judge_version() for one in graded):
         found.append(
             f"The autograder has changed since these were judged. `autograder grade "

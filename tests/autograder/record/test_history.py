@@ -371,3 +371,42 @@ def test_moodles_times_come_from_its_worksheet_and_never_from_an_older_one(desk)
     assert "aquill: It is late" in desk.run("export", fails=True)
     desk.run("export", "--sheet", desk.file("s.csv", roster.replace("5 February", "6 February")))
     assert desk.column("late_penalty") == {"aquill": "6"}
+
+
+def test_a_time_given_for_one_hand_in_is_not_a_later_ones(desk):
+    desk.set(POLICY + "handed_in.quillada_4101 = 2030-02-04 09:00:00")
+    desk.grade({entry("Canvas", ADA, "t1.ipynb", LATE): notebook(desk.course, why="")})
+    assert desk.exported() == {"quillada_4101": "2.5"}
+    desk.grade(
+        {
+            entry("Canvas", ADA, "t1.ipynb", LATE, 990000): notebook(
+                desk.course, why="", more="x = 1"
+            )
+        }
+    )
+    assert "It is late" in desk.run("export", fails=True)
+    desk.edit(desk.course.root / "course.toml", "4101 = 2030-02-04", "4101 = 2030-02-05")
+    assert desk.exported() == {"quillada_4101": "1"}
+
+
+def test_her_earlier_attempt_keeps_its_own_time_however_it_is_chosen(desk):
+    desk.set(POLICY)
+    first, second = notebook(desk.course, why=""), notebook(desk.course, NO_PRIOR, "")
+    desk.grade(
+        {
+            entry("Blackboard", ADA, "t1.ipynb"): first,
+            entry("Blackboard", ADA, "t1.ipynb", LATE): second,
+        }
+    )
+    desk.run("grade", desk.file("first.ipynb", first), "--student", "aquill")
+    assert desk.exported() == {"aquill": "4"}
+    desk.run("undo", "aquill")
+    desk.run("undo", "aquill", "--hand-in", desk.run("history", "aquill").split()[-2])
+    assert (desk.exported(), desk.column("status")) == ({"aquill": "4"}, {"aquill": "graded"})
+
+
+def test_another_assignments_worksheet_is_not_filled(desk):
+    files = {entry("Moodle", ADA, "t1.ipynb"): notebook(desk.course, why="")}
+    desk.grade(files, "--roster", desk.file("r.csv", worksheet("en", [ADA])))
+    other = desk.file("s.csv", worksheet("en", [ADA._replace(number=1)]))
+    assert "another assignment" in desk.run("export", "--sheet", other, fails=True)
