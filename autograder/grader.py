@@ -18,6 +18,7 @@ from autograder.prepare import references, release
 from autograder.record.history import History
 from autograder.record.results import AutoMark, Result, answer_digest
 from autograder.record.standings import rounded
+from autograder.repair.written import Answer
 from autograder.run.child import Setting
 from autograder.run.limits import Limits
 from autograder.run.sandbox import Folder
@@ -104,8 +105,17 @@ def _digests(work: repair.Work, coded: Sequence[Item], folder: Folder) -> dict[s
     code = [cell.source for cell in work.cells if cell.is_code and not cell.is_supplied]
     modules = [file_digest(path) for name, path in folder.files.items() if name.endswith(".py")]
     everything = "\n".join(cell.source for cell in work.cells if not cell.is_supplied)
-    found = {
-        name: answer_digest(everything if answer.state == "not found" else answer.text)
-        for name, answer in work.written.items()
-    }
+    files = {name: file_digest(path) for name, path in sorted(folder.files.items())}
+
+    def subject(answer: Answer) -> str:
+        if answer.state == "not found":
+            return " ".join([everything, *files.values()])
+        named = [
+            x
+            for name, x in files.items()
+            if Path(name).name in answer.text or "attach" in answer.text
+        ]
+        return " ".join([answer.text, *named])
+
+    found = {name: answer_digest(subject(answer)) for name, answer in work.written.items()}
     return found | dict.fromkeys((item.name for item in coded), digest(code, sorted(modules))[:16])

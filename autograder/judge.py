@@ -120,7 +120,8 @@ def _doubts(verdicts: dict[str, Verdict], passed: set[str], errors: list[str]) -
         if v.finding == Finding.UNUSABLE_RESULT
     )
     failures = [
-        verdict.explanation for verdict in lost.values() if verdict.finding == Finding.ERROR
+        v.explanation for v in lost.values() if v.finding in (Finding.ERROR, Finding.NO_ANSWER)
     ]
-    for text in [text for text in failures + errors * bool(failures) if _NOT_HERS.search(text)][:1]:
+    causes = [text for text in failures + errors * bool(failures) if _NOT_HERS.search(text)]
+    for text in [text for text in causes if "module named 'google" not in text][:1]:
         yield f"Points may have been lost for want of something that the student had. {text}"

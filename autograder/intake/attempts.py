@@ -15,6 +15,7 @@ _COPY_NUMBER = re.compile(r"(?: ?\((\d+)\)|-(\d+))$")
 # Files that were unzipped or saved together differ by seconds, in no meaningful order.
 CLEARLY_LATER_SECONDS = 60
 _ENOUGH_BYTES = 2**24
+_STUB = re.compile(rb"YOUR CODE HERE[\s\",\\nr]{1,40}raise NotImplementedError")
 _DRAFT = re.compile(r"(?<![a-z])(draft|old|backup|scratch|template|blank)(?![a-z])", re.I)
 
 
@@ -28,20 +29,19 @@ class Choice:
 
 def choose(uploads: Sequence[Upload], questions: Sequence[str], scratch: Path) -> Choice:
     files, refusals = _opened(uploads, scratch)
-    notebooks = [upload for upload in files if _suffix(upload) == ".ipynb"]
-    scripts = [upload for upload in files if _suffix(upload) == ".py"]
-    if len(notebooks + scripts) > 1:
-        notebooks, scripts = _attempts_only(notebooks, scripts, questions)
-    if not (candidates := notebooks or scripts):
+    runnable = [upload for upload in files if _suffix(upload) in (".ipynb", ".py")]
+    tried = _attempts_only(runnable, questions) if len(runnable) > 1 else runnable
+    if not (candidates := [u for u in tried if _suffix(u) == ".ipynb"] or tried):
         if refusals or not files:
             raise UnreadableError(refusals[0] if refusals else "The zip holds no files.")
         # It will be listed with what it is. Blackboard's own note is the last resort.
         return Choice(max(files, key=lambda upload: (upload.name != ".txt", upload.order)))
     chosen = _latest(_best(candidates, lambda upload: not _DRAFT.search(upload.name)))
     notes = list(refusals)
-    if others := [upload.name for upload in candidates if upload is not chosen]:
+    rivals = [u for u in runnable if u in candidates or _suffix(u) == ".ipynb"]
+    if others := [upload.name for upload in rivals if upload is not chosen]:
         notes.append(
-            f"Of {len(candidates)} files {chosen.name} counts. "
+            f"Of {len(rivals)} files {chosen.name} counts. "
             f"Not graded: {', '.join(others[:5])}{', and more' if others[5:] else ''}."
         )
     start_in = str(PurePosixPath(_unzipped_name(chosen)).parent)
@@ -54,11 +54,7 @@ def _beside(chosen: Upload, files: Sequence[Upload]) -> dict[str, Path]:
     allowance = archives.student_allowance()
     for upload in sorted(files, key=lambda upload: (_suffix(upload) != ".py", upload.order)):
         name, megabytes = _unzipped_name(upload), upload.file.path.stat().st_size / 2**20
-        # ".txt" is Blackboard's own note, and another notebook is a draft unless hers runs it.
-        is_draft = _suffix(upload) == ".ipynb" and not _mentions(
-            chosen.file.path, [f"%run {name}", f"%run ./{name}"]
-        )
-        is_wanted = upload is not chosen and name != ".txt" and not is_draft
+        is_wanted = upload is not chosen and name != ".txt"  # Blackboard's own note
         if is_wanted and len(found) < allowance.files and megabytes <= allowance.megabytes:
             found[name] = upload.file.path
             allowance.megabytes -= megabytes
@@ -87,20 +83,26 @@ def _opened(uploads: Sequence[Upload], scratch: Path) -> tuple[list[Upload], lis
     return files, refusals
 
 
-def _attempts_only(
-    notebooks: list[Upload], scripts: list[Upload], questions: Sequence[str]
-) -> tuple[list[Upload], list[Upload]]:
-    """Leave out scratch work and other assignments, but not a damaged copy of an attempt."""
-    wanted = {_stem(u) for u in notebooks + scripts if _mentions(u.file.path, questions)}
-    if not wanted:
-        return notebooks, scripts
-    return [u for u in notebooks if _stem(u) in wanted], [u for u in scripts if _stem(u) in wanted]
+def _attempts_only(uploads: list[Upload], questions: Sequence[str]) -> list[Upload]:
+    """Leave out blanks, scratch work and other tasks, but not a damaged copy of an attempt."""
+    counts = [_count(upload.file.path, questions) for upload in uploads]
+    begun = [
+        (u, named)
+        for u, (named, stubs) in zip(uploads, counts, strict=True)
+        if not 0 < named <= stubs
+    ]
+    most = max((named for _, named in begun), default=0)
+    wanted = {_stem(upload) for upload, named in begun if 2 * named > most}
+    return [upload for upload, _ in begun if _stem(upload) in wanted] or uploads
 
 
-def _mentions(path: Path, questions: Sequence[str]) -> bool:
+def _count(path: Path, questions: Sequence[str]) -> tuple[int, int]:
+    """Return how many of the questions a file names, and how many stubs it still has."""
     with path.open("rb") as file:
         content = file.read(_ENOUGH_BYTES)
-    return len(content) == _ENOUGH_BYTES or any(name.encode() in content for name in questions)
+    if len(content) == _ENOUGH_BYTES:
+        return len(questions), 0
+    return sum(name.encode() in content for name in questions), len(_STUB.findall(content))
 
 
 def _latest(uploads: list[Upload]) -> Upload:

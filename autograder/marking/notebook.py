@@ -91,6 +91,10 @@ def _inert(markdown: str, pictures: Mapping[str, Picture]) -> str:
     MathJax of a stock formgrader, in which a formula can make a link.
     """
     renderer = MarkdownIt("js-default").disable(["link", "image", "autolink", "reference"])
+    # A table drops whatever a bar, as in P(H|D), pushes past its last column.
+    for table in re.findall(r"(?m)(?:^.*\|.*\n?)+", markdown):
+        if len({row.strip().strip("|").count("|") for row in table.splitlines()}) > 1:
+            renderer.disable("table").options["breaks"] = True
     renderer.use(dollarmath_plugin, allow_labels=False, double_inline=True, renderer=_formula)
     line = renderer.render(markdown).strip().replace("\n", "&#10;")
     unshown = dict(pictures)

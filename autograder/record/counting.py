@@ -34,7 +34,7 @@ def hand_in(history: History, placements: Iterable[Placed]) -> Counted | None:
     if current is None:
         return None
     # A file that the instructor has mended was handed in when the broken one was.
-    twins = [r for r in seen if r.digest == current.digest and not r.by_hand]
+    twins = [r for r in seen if not r.by_hand and _has_same_notebook(r, current)]
     sent = (twins[-1] if twins else latest or current) if current.by_hand else current
     # Handing in the same file again does not make it late.
     same = [r for r in seen if r.digest == sent.digest and not r.by_hand]
@@ -44,10 +44,13 @@ def hand_in(history: History, placements: Iterable[Placed]) -> Counted | None:
     return Counted(current, sent, time, late, by_hand, list(filter(None, notes)))
 
 
+def _has_same_notebook(first: Receipt, second: Receipt) -> bool:
+    return bool(first.file and second.file and first.file.digest == second.file.digest)
+
+
 def _is_same(new: Receipt, old: Receipt) -> bool:
     # Format 1 kept no file but the notebook, and no time of it.
-    notebook = new.file.digest if new.file and old.modified is None else None
-    return old.digest in (new.digest, notebook)
+    return new.digest == old.digest or (old.modified is None and _has_same_notebook(new, old))
 
 
 def _follows(new: Receipt, old: Receipt | None) -> bool:

@@ -35,7 +35,7 @@ def serve(
     try:
         _enter(connection, folder, setting)
         os.chdir(start_in)
-        _act_as_a_kernel()
+        _act_as_a_kernel(folder)
         notebook = Notebook(connection, spare)
     except Exception as error:
         messages.send(connection, messages.Ready(repr(error)))
@@ -47,12 +47,14 @@ def serve(
     messages.send(connection, messages.Done([]))
 
 
-def _act_as_a_kernel() -> None:
+def _act_as_a_kernel(folder: Path) -> None:
     from autograder.run.shell import shell
 
     # Where IPython puts her folder: after the standard library, and before other packages.
     packages = [at for at, entry in enumerate(sys.path) if entry.endswith("-packages")]
     sys.path.insert(min(packages, default=0), "")
+    # She may have added a folder of modules by its place on her own computer.
+    sys.path += sorted({str(module.parent) for module in folder.rglob("*.py")})
     sys.modules["__main__"] = shell().user_module
     kill = os.kill
 

@@ -91,9 +91,7 @@ def _name(key: Path, file: Path) -> str:
         return _LIBRARY_DATA + file.name
     ours = (package_folder("bayescourse"), package_folder("autograder"), key.parent.resolve())
     installed = (*map(Path, (sys.prefix, sys.base_prefix, *_SYSTEM)), *ours)
-    is_cache = file.suffix == ".program" or any(
-        "cache" in part.lower() for part in file.parts[-3:-1]
-    )
+    is_cache = file.suffix == ".program" or ".cache" in file.parts
     if is_cache or not file.is_file() or any(map(file.is_relative_to, installed)):
         return ""
     course = key.resolve().parents[2]

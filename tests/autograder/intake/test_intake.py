@@ -1,5 +1,6 @@
 """Who handed in what. Each file's content says whose it really is."""
 
+import json
 import os
 import re
 import time
@@ -322,3 +323,17 @@ def test_a_virtual_environment_counts_towards_no_limit(collect, folder):
         "work",
         ["work/lib/h.py"],
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "rival"),
+    [("a1.ipynb", "a1 (1).ipynb"), ("a1.py", "a1.ipynb"), ("a1.ipynb", "Untitled.ipynb")],
+)
+def test_a_newer_blank_or_scratch_notebook_does_not_displace_her_work(read, tmp_path, name, rival):
+    stub = json.dumps(["    # YOUR CODE HERE\n", "    raise NotImplementedError()"], indent=1)
+    other = "rate" if rival.startswith("Untitled") else f"rate {stub} mean {stub}"
+    folder = write(
+        tmp_path / "class", {f"ada/{name}": "rate mean", f"ada/{rival}": other, "bo.ipynb": ""}
+    )
+    os.utime(folder / "ada" / name, (0, time.time() - 3600))
+    assert contents(read(folder, Expected("a1", ["rate", "mean"])))["ada"] == "rate mean"

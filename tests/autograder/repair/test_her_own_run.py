@@ -244,3 +244,41 @@ def test_short_comments_shared_cells_and_documents_go_to_the_marker(blank):
     assert "shrinks" in blank.set("when", "Q2: it shrinks. Q4: near zero.").grade().written["why"]
     blank.set("when", PLACEHOLDER).set("q1-1", blank.source("q1-1") + "\n# prior pulls")
     assert "prior pulls" in blank.grade().written["why"]
+
+
+@pytest.mark.parametrize(
+    "label", ["4.", "**4)**", "Frage 4:", "第4题", "### Question 4\n", "Questions 2 and 4,"]
+)
+def test_an_answer_under_another_question_is_found_by_its_label(blank, label):
+    result = blank.set("why", f"Shrinkage.\n\n{label} near zero").grade()
+    assert "near zero" in result.written["when"]
+
+
+def test_a_line_of_the_prompt_that_she_repeats_is_hers(blank):
+    prompt = blank.cells[blank.index("when") - 1]
+    line = "".join(prompt["source"])
+    prompt["source"] = f"{line}\n\n{line}\nSeldom."
+    assert blank.grade().written["when"] == f"{line}\nSeldom."
+    prompt["source"] = ""
+    assert blank.grade().unanswered == ["why"]
+
+
+def test_a_bar_inside_a_table_cuts_nothing(quick):
+    quick.set("why", "| what | value |\n| --- | --- |\n| P(H|D) | 0.75 |").grade()
+    assert any("0.75" in cell.source for cell in quick.marked.cells)
+
+
+def test_a_module_in_a_folder_that_she_added_by_her_own_path(quick):
+    quick.beside = {"lib/helper.py": HELPER}
+    quick.set(
+        "mean_rate-answer", f"import sys\nsys.path.append('/content/drive/lib')\n{USES_HELPER}"
+    )
+    assert quick.grade().score == 10
+
+
+def test_a_mark_on_an_attached_file_goes_when_that_file_changes(quick):
+    quick.set("why", "See why.txt").beside = {"why.txt": "One."}
+    before = quick.grade().answers
+    quick.beside = {"why.txt": "Two."}
+    after = quick.grade().answers
+    assert (before["why"] == after["why"], before["when"] == after["when"]) == (False, True)
