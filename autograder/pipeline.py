@@ -28,7 +28,7 @@ def grade(
 ) -> list[Standing]:
     Deadline.of(history.assignment)  # A slip in the settings should show before the long part.
     books.note_edition(history)
-    books.collect_marks(history)
+    books.catch_up(history, say)
     arrivals.take_in(history, brought, say)  # roster, intake
     books.note_time_limit(history, options.time_limit)
     try:
@@ -46,7 +46,7 @@ def grade(
 
 
 def undo(history: History, student: str, number: int | None, say: Say) -> None:
-    books.collect_marks(history)
+    books.catch_up(history, say)
     receipt = receipts.withdraw(history, student, number)
     copies.tidy(history)
     say(f"{receipt.filename} no longer counts for {student}. It is kept, and so are its marks.")

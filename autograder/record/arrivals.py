@@ -11,7 +11,7 @@ from autograder.files import write_atomically
 from autograder.record import copies, counting, receipts, standings, worksheet
 from autograder.record.history import History
 from autograder.roster import tables, times
-from autograder.roster.students import Expected, enrolled, student_id
+from autograder.roster.students import Expected, student_id
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,12 @@ def take_in(history: History, brought: Brought, say: Say) -> None:
     def expected() -> Expected:
         questions = history.edition.names("check")
         return Expected(
-            assignment.name, questions, roster, history.senders(), brought.accept_suggestions
+            assignment.name,
+            questions,
+            roster,
+            history.senders(),
+            brought.accept_suggestions,
+            history.people,
         )
 
     with tempfile.TemporaryDirectory(prefix="hand-ins-") as scratch:
@@ -54,7 +59,7 @@ def read_times(history: History, sheet: Path, is_for_this: bool, say: Say) -> No
     senders = history.senders()
     if not any(sender.system == "Moodle" for sender in senders.values()):
         return
-    people = enrolled(tables.roster(sheet), senders) if is_for_this else {}
+    people = history.enrolled(tables.roster(sheet)) if is_for_this else {}
     members = {student: person.ids.get("Moodle", "") for student, person in people.items()}
     if behind := worksheet.add_times(history, times.submissions(tables.read(sheet)), members):
         say(
@@ -83,7 +88,7 @@ def _give(
         raise CourseError(f"{student!r} cannot be a student's id. {student_id(student)!r} can.")
     if expected.roster and student not in {
         *expected.known,
-        *enrolled(expected.roster, expected.known),
+        *history.enrolled(expected.roster),
     }:
         raise CourseError(
             f"No student has the id {student!r}. Take it from the first column of grades.csv, or "

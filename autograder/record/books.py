@@ -7,7 +7,7 @@ from autograder.errors import Say
 from autograder.files import file_digest
 from autograder.record import changes, counting, gradebook, standings
 from autograder.record.deadlines import Deadline
-from autograder.record.events import Dated, TimeLimit
+from autograder.record.events import Dated, Enrolled, TimeLimit
 from autograder.record.history import History
 from autograder.record.standings import Standing
 
@@ -55,9 +55,18 @@ def note_time_limit(history: History, seconds: float | None) -> None:
         history.add(TimeLimit(seconds))
 
 
-def collect_marks(history: History) -> None:
+def collect_marks(history: History) -> bool:
+    """Say whether there were any."""
     with gradebook.transaction(history.assignment.course) as database:
-        gradebook.collect_marks(database, history)
+        return gradebook.collect_marks(database, history)
+
+
+def catch_up(history: History, say: Say) -> None:
+    """Note how things stand before they change, so that each change is listed from there."""
+    if collect_marks(history) or (
+        history.assignment.course.roster.exists() and history.placed and not history.people
+    ):
+        balance(history, say)
 
 
 def balance(history: History, say: Say) -> list[Standing]:
@@ -67,6 +76,8 @@ def balance(history: History, say: Say) -> list[Standing]:
         _note_dates(history)
         everyone = list(standings.of_class(history))
         gradebook.show(database, history, everyone)
+    people = [(one.student, one.person) for one in everyone if one.counted and one.person]
+    history.add(*(Enrolled(who, p) for who, p in people if p != history.people.get(who)))
     changes.report(history, everyone, say)
     return everyone
 

@@ -49,6 +49,14 @@ class Placed:
 
 
 @dataclass(frozen=True)
+class Enrolled:
+    """Who a student is, by the roster. A later roster cannot give her work to a namesake."""
+
+    student: str
+    person: Identity
+
+
+@dataclass(frozen=True)
 class Withdrawn:
     hand_in: str
     student: str
@@ -101,4 +109,15 @@ class TimeLimit:
     seconds: float
 
 
-Event = Edition | Receipt | Placed | Withdrawn | Marked | Scored | Dated | Exported | TimeLimit
+Event = (
+    Edition
+    | Receipt
+    | Placed
+    | Enrolled
+    | Withdrawn
+    | Marked
+    | Scored
+    | Dated
+    | Exported
+    | TimeLimit
+)

@@ -105,7 +105,7 @@ def entered(database: Database, assignment: str) -> dict[tuple[str, str], Entere
     }
 
 
-def collect_marks(database: Database, history: History) -> None:
+def collect_marks(database: Database, history: History) -> bool:
     history.add()
     name, new = history.assignment.name, []
     rows = entered(database, name)
@@ -120,6 +120,7 @@ def collect_marks(database: Database, history: History) -> None:
     last = {key: marks[-1].event for key, marks in history.marks.items() if marks}
     history.add(*(mark for mark in new if mark != last.get((mark.hand_in, mark.question))))
     note_as_shown(database, name, new)
+    return bool(new)
 
 
 def note_as_shown(database: Database, assignment: str, marks: Iterable[Marked]) -> None:

@@ -1,6 +1,7 @@
 """What an assignment's events add up to."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from autograder.course import Assignment
@@ -9,6 +10,7 @@ from autograder.errors import Say
 from autograder.record import events
 from autograder.record.events import Event, Marked, Placed, Receipt, Scored
 from autograder.record.journal import Entry, Journal
+from autograder.roster import students
 from autograder.roster.identity import Identity
 
 
@@ -26,6 +28,7 @@ class History:
         self.editions: list[Edition] = []
         self.receipts: dict[str, Receipt] = {}
         self.placed: dict[str, list[Placed]] = defaultdict(list)  # by student, as they came
+        self.people: dict[str, Identity] = {}
         self.withdrawn: dict[str, set[str]] = defaultdict(set)  # by student
         self.marks: dict[tuple[str, str], list[Numbered[Marked]]] = defaultdict(list)
         self.answers: dict[tuple[str, str], set[str]] = defaultdict(set)  # as each was ever read
@@ -62,12 +65,18 @@ class History:
 
     def senders(self) -> dict[str, Identity]:
         """Return how each student with a hand-in was last known, by an LMS if ever by one."""
-        found = {student: self.hand_ins(student) for student in self.placed}
-        return {
-            student: max((r.sender for r in reversed(receipts)), key=lambda s: bool(s.system))
-            for student, receipts in found.items()
-            if receipts
-        }
+        found = {}
+        for student in filter(self.placed.get, self.placed):
+            sent = [
+                r.sender
+                for r in reversed(self.hand_ins(student))
+                if r.sender.system or not r.by_hand
+            ]
+            found[student] = max(sent, key=lambda s: bool(s.system), default=Identity(student))
+        return found
+
+    def enrolled(self, roster: Sequence[Identity]) -> dict[str, Identity]:
+        return students.enrolled(roster, self.senders(), self.people)
 
     def unplaced(self) -> list[Receipt]:
         """Return what came in a download and is nobody's."""
@@ -84,6 +93,8 @@ class History:
                 self._unplace(event.student, event.hand_in)
                 self.placed[event.student].append(event)
                 self.withdrawn[event.student].discard(event.hand_in)
+            case events.Enrolled():
+                self.people[event.student] = event.person
             case events.Withdrawn():
                 self._unplace(event.student, event.hand_in)
                 self.withdrawn[event.student].add(event.hand_in)

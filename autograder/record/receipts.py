@@ -157,7 +157,7 @@ def hand_in_id(
     sender: Identity, order: int, time: datetime | None, content: str, by_hand: bool
 ) -> str:
     """Canvas's number for a file stays the same when the names of an anonymous class are shown."""
-    who = order or replace(sender, is_group=False).account
+    who = None if by_hand else order or replace(sender, is_group=False).account
     return digest(who, content, time, by_hand)[:16]
 
 

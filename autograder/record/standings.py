@@ -16,7 +16,6 @@ from autograder.record.history import History, Numbered
 from autograder.record.results import Result
 from autograder.roster import tables
 from autograder.roster.identity import Identity, shares_a_name
-from autograder.roster.students import enrolled
 
 _OUTDATED = "The hand-in or the key is newer than the last grading. Run `autograder grade`."
 
@@ -162,12 +161,14 @@ def roster(assignment: Assignment) -> list[Identity]:
 def of_class(history: History) -> Iterator[Standing]:
     """Yield everyone who has handed in or is on the roster, and then each unmatched file."""
     assignment, senders = history.assignment, history.senders()
-    deadline, people = Deadline.of(assignment), enrolled(roster(assignment), senders)
+    deadline, people = Deadline.of(assignment), history.enrolled(roster(assignment))
     # Nothing says who is missing from an anonymous class.
     listed = () if senders and all(sender.is_anonymous for sender in senders.values()) else people
     task, now = results.task(assignment), cache(partial(stored.digest_now, assignment.key))
     for student in sorted({*senders, *listed}, key=str.casefold):
-        base = Standing(student, Result("missing"), None, people.get(student))
+        base = Standing(
+            student, Result("missing"), None, people.get(student) or history.people.get(student)
+        )
         base = replace(base, is_excused=student in deadline.excused)
         if (counted := counting.hand_in(history, history.placed.get(student, ()))) is None:
             yield base

@@ -191,7 +191,9 @@ def _remarks(everyone: Sequence[Standing], done: Export) -> Iterator[str]:
     for one in (one for one in everyone if one.student not in done.obstacles):
         if text := done.left.get(one.student):
             advice = "" if lms_sheet.is_excused(text) else " --overwrite would replace it."
-            grade = "" if one.total is None else f" The total here is {one.total:g}."
+            grade = (
+                "" if one.total is None else f" The total here is {one.total:g} of {one.maximum:g}."
+            )
             yield f"{one.student}: the sheet's {text} is kept.{grade}{advice}"
         elif text := done.replaced.get(one.student):
             yield f"{one.student}: the sheet's {text} is replaced by {done.grades[one.student]:g}."

@@ -131,7 +131,8 @@ def _kept_columns(table: Table, column: int) -> list[int]:
 def _decimal_mark(table: Table) -> str:
     """Follow the sheet's own numbers. Among commas, "1,2" is more likely a list of groups."""
     pattern = r"\d+([.,])\d\d?" if table.delimiter == ";" else r"\d+([.,])\d\d"
-    found = (re.fullmatch(pattern, cell.strip()) for row in table.rows for cell in row.cells)
+    found = [re.fullmatch(pattern, cell.strip()) for row in table.rows for cell in row.cells]
+    found += [re.search(r"\[[^\]]*\d([.,])\d[^\]]*\] *\|", cell) for cell in table.header.cells]
     return "," if {decimal[1] for decimal in found if decimal} == {","} else "."
 
 

@@ -70,6 +70,15 @@ def shares_a_name(sender: Identity, person: Identity) -> bool:
     return not (sent and parts) or any(part in sent for part in parts)
 
 
+def are_two(first: Identity, second: Identity) -> bool:
+    """Whether rows of two rosters, which have one label, are plainly different people."""
+    kinds = first.ids.keys() & second.ids.keys() - {"Moodle"}
+    agreeing = {k for k in kinds if _key(k, first.ids[k]) == _key(k, second.ids[k])}
+    if agreeing == {"number"}:
+        return not shares_a_name(first, second)
+    return bool(kinds and not agreeing) and sorted(words(first.name)) != sorted(words(second.name))
+
+
 class _Index:
     def __init__(self, people: Sequence[Identity]) -> None:
         self._people = people

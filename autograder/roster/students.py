@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from autograder.roster.identity import Fits, Identity, match, spelling
+from autograder.roster.identity import Fits, Identity, are_two, match, spelling
 
 _MAX_ID_BYTES = 120
 
@@ -19,6 +19,7 @@ class Expected:
     roster: Sequence[Identity] = ()
     known: Mapping[str, Identity] = field(default_factory=dict)  # earlier senders, by student
     accept_suggestions: bool = False
+    people: Mapping[str, Identity] = field(default_factory=dict)  # as earlier rosters had them
 
 
 @dataclass(frozen=True)
@@ -64,10 +65,15 @@ def identify(senders: Sequence[Identity], expected: Expected) -> list[Owners]:
     return list(map(settled, senders, found))
 
 
-def enrolled(roster: Sequence[Identity], known: Mapping[str, Identity]) -> dict[str, Identity]:
-    """Return the roster by student id. Those graded before there was a roster keep their ids."""
+def enrolled(
+    roster: Sequence[Identity], known: Mapping[str, Identity], people: Mapping[str, Identity]
+) -> dict[str, Identity]:
+    """Return the roster by student id. Those graded under another or no roster keep their ids."""
     ids = [student_id(person.label) for person in roster]
-    others = {student: known[student] for student in sorted(known.keys() - set(ids))}
+    for at, person in enumerate(roster):
+        if ids[at] in known and ids[at] in people and are_two(people[ids[at]], person):
+            ids[at] = student_id(person.ids.get("email") or f"{person.label}~")
+    others = {who: people.get(who, known[who]) for who in sorted(known.keys() - set(ids))}
     claims = defaultdict(list)
     for student, fits in zip(others, match(list(others.values()), roster), strict=True):
         if len(fits.exact) == 1 and ids[fits.exact[0]] not in known:
@@ -79,7 +85,7 @@ def enrolled(roster: Sequence[Identity], known: Mapping[str, Identity]) -> dict[
 
 
 def _on_roster(senders: Sequence[Identity], expected: Expected) -> list[Owners]:
-    people = enrolled(expected.roster, expected.known)
+    people = enrolled(expected.roster, expected.known, expected.people)
     ids, members = list(people), defaultdict(list)
     for student, person in people.items():
         for group in set(map(spelling, person.groups)):

@@ -7,9 +7,11 @@ import itertools
 import re
 import warnings
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from autograder.errors import CourseError
 from autograder.roster import columns as layouts
@@ -99,9 +101,14 @@ def as_csv(path: Path) -> bytes:
         raise CourseError(f"{path} cannot be read as a workbook. Save it as CSV.") from error
     texts = []
     for sheet in (sheet for sheet in book.worksheets if sheet.sheet_state == "visible"):
-        csv.writer(stream := io.StringIO()).writerows(sheet.values)
+        csv.writer(stream := io.StringIO()).writerows(map(_as_shown, row) for row in sheet.rows)
         texts.append(stream.getvalue())
     return next((text for text in texts if _header(text)), "").encode()
+
+
+def _as_shown(cell: Any) -> Any:
+    is_padded = isinstance(cell.value, int) and set(cell.number_format) == {"0"}
+    return str(cell.value).zfill(len(cell.number_format)) if is_padded else cell.value
 
 
 def read(path: Path) -> Table:
@@ -129,7 +136,12 @@ def read(path: Path) -> Table:
 def roster(path: Path) -> list[Identity]:
     """Read the students of a class. A row that is repeated counts once."""
     people: dict[str, tuple[Row, Identity]] = {}
-    for row, person in read(path).people():
+    listed = read(path).people()
+    emails = Counter(label for label, _ in {(p.label, p.ids.get("email")) for _, p in listed})
+    for row, person in listed:
+        # Two addresses can agree up to the @.
+        if emails[person.label] > 1 and not person.ids.keys() & {"username", "number"}:
+            person = replace(person, label=person.ids.get("email", person.label))
         first, same = people.setdefault(person.label.casefold(), (row, person))
         if first is not row and (replace(same, groups=person.groups) != person or not person.ids):
             raise CourseError(

@@ -30,9 +30,8 @@ def read_time(text: str) -> datetime | None:
         return None
     import dateparser
 
-    # Weekdays add nothing, and some are also the short form of a month.
-    text = re.sub(r"^[^\d,]+,\s*(?=.*\d.*\d{4})", "", text)
     text = re.sub(r"(\d{4},? (?:klo |kl\. )?\d\d?)[.h](\d\d)", r"\1:\2", text)
+    # The weekday stays, since it tells apart languages that give one name to two months.
     moment = dateparser.parse(text, settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]})
     return moment.replace(tzinfo=None) if moment else None
 

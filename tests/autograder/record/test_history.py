@@ -410,3 +410,33 @@ def test_another_assignments_worksheet_is_not_filled(desk):
     desk.grade(files, "--roster", desk.file("r.csv", worksheet("en", [ADA])))
     other = desk.file("s.csv", worksheet("en", [ADA._replace(number=1)]))
     assert "another assignment" in desk.run("export", "--sheet", other, fails=True)
+
+
+@pytest.mark.parametrize(
+    ("system", "first", "second"),
+    [
+        ("Brightspace", "Username,Name\naq1,Ada Quill", "Username,Name\naq2,Ada Quill"),
+        ("Moodle", "Email,Name\naq1@a.edu,Ada Quill", "Email,Name\naq2@a.edu,Ada Quill"),
+        ("Moodle", "Email,Name\naq1@a.edu,Ada Quill", "Email,Name\naq1@b.edu,Ann Quill"),
+    ],
+)
+def test_a_later_roster_gives_her_work_to_nobody_else(desk, system, first, second):
+    desk.grade(
+        {entry(system, ADA, "t1.ipynb"): notebook(desk.course, why="")},
+        "--roster",
+        desk.file("r.csv", first),
+    )
+    desk.run("grade", "--roster", desk.file("r.csv", second))
+    assert sorted(desk.column("status").values()) == ["graded", "missing"]
+    assert desk.column("name")["aq1"] == "Ada Quill"
+    later = desk.file("s.csv", second.replace("Name\n", "Name,t1\n"))
+    assert "aq1: Has no row" in desk.run("export", "--sheet", later, fails=True)
+
+
+def test_a_mark_follows_a_file_from_the_wrong_student_to_the_right_one(marked):
+    emailed = marked.file("emailed.ipynb", notebook(marked.course))
+    marked.run("grade", emailed, "--student", "b_marsh")
+    marked.mark("b_marsh", "why", 1)
+    assert "why 1/5 → 3/5" in marked.run("undo", "b_marsh")
+    marked.run("grade", emailed, "--student", "aquill")
+    assert marked.exported() == {"aquill": "5", "b_marsh": "4"}
