@@ -129,7 +129,9 @@ def _receipt(
     content = file.digest if file else digest(submission.problem, [k.digest for k in others])
     content = digest(content, sorted((k.name, k.digest) for k in beside)) if beside else content
     id = hand_in_id(sender, submission.order, submission.time, content, by_hand)
-    if known := history.receipts.get(id):
+    unnamed = history.receipts.get(_anonymous_id(submission.order, content))
+    is_hers = unnamed and (unnamed.sender.is_anonymous or unnamed.sender.account == sender.account)
+    if known := unnamed if is_hers else history.receipts.get(id):
         return replace(known, sender=sender, modified=submission.modified)
     return Receipt(
         id,
@@ -156,9 +158,15 @@ def _receipt(
 def hand_in_id(
     sender: Identity, order: int, time: datetime | None, content: str, by_hand: bool
 ) -> str:
+    if sender.is_anonymous:
+        return _anonymous_id(order, content)
+    who = None if by_hand else replace(sender, is_group=False).account
+    return digest(who, order, content, time)[:16]
+
+
+def _anonymous_id(order: int, content: str) -> str:
     """Canvas's number for a file stays the same when the names of an anonymous class are shown."""
-    who = None if by_hand else order or replace(sender, is_group=False).account
-    return digest(who, content, time, by_hand)[:16]
+    return digest(order, content)[:16]
 
 
 def _events(history: History, submission: Submission, receipt: Receipt) -> Iterator[Event]:

@@ -228,6 +228,6 @@ def _note(score: Score, marks: list[Numbered[Marked]], now: list[Numbered[Marked
         return f"{given} was given to another answer. It is kept, and does not count."
     if last.maximum != score.question.maximum:
         return f"{given} is scaled to the new maximum of {score.question.maximum:g}."
-    latest = {mark.event.student: mark.event for mark in now if mark.event.hand_in == last.hand_in}
+    latest = {mark.event.student: mark.event for mark in now}
     others = [who for who, mark in latest.items() if mark.points not in (None, last.points)]
-    return f"{given} differs from that of {', '.join(others)}, for the same file." * bool(others)
+    return f"{given} differs from that of {', '.join(others)}, for the same answer." * bool(others)

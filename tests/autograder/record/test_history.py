@@ -440,3 +440,9 @@ def test_a_mark_follows_a_file_from_the_wrong_student_to_the_right_one(marked):
     assert "why 1/5 → 3/5" in marked.run("undo", "b_marsh")
     marked.run("grade", emailed, "--student", "aquill")
     assert marked.exported() == {"aquill": "5", "b_marsh": "4"}
+
+
+def test_two_students_equal_files_are_marked_apart(desk):
+    desk.grade({entry("Canvas", who, "t1.ipynb"): notebook(desk.course) for who in (ADA, BO)})
+    desk.mark("quillada_4101", "why", 5)
+    assert desk.exported("--partial") == {"quillada_4101": "9", "marshjrbo_4102": ""}
