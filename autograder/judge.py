@@ -123,5 +123,7 @@ def _doubts(verdicts: dict[str, Verdict], passed: set[str], errors: list[str]) -
         v.explanation for v in lost.values() if v.finding in (Finding.ERROR, Finding.NO_ANSWER)
     ]
     causes = [text for text in failures + errors * bool(failures) if _NOT_HERS.search(text)]
-    for text in [text for text in causes if "module named 'google" not in text][:1]:
+    # Many notebooks mount a drive, which does not explain an answer that was never written.
+    has_failed = any(verdict.finding == Finding.ERROR for verdict in lost.values())
+    for text in [text for text in causes if has_failed or "named 'google" not in text][:1]:
         yield f"Points may have been lost for want of something that the student had. {text}"

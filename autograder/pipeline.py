@@ -7,7 +7,7 @@ from autograder import grading
 from autograder.course import Course
 from autograder.errors import CourseError, Say
 from autograder.prepare import references
-from autograder.record import arrivals, books, copies, gradebook, receipts
+from autograder.record import arrivals, books, gradebook, receipts
 from autograder.record.deadlines import Deadline
 from autograder.record.history import History
 from autograder.record.results import Result
@@ -48,8 +48,8 @@ def grade(
 def undo(history: History, student: str, number: int | None, say: Say) -> None:
     books.catch_up(history, say)
     receipt = receipts.withdraw(history, student, number)
-    copies.tidy(history)
-    say(f"{receipt.filename} no longer counts for {student}. It is kept, and so are its marks.")
+    which = f"Hand-in {receipts.number_of(history, receipt.id)}, {receipt.filename},"
+    say(f"{which} is taken back from {student}. It is kept, and so are its marks.")
 
 
 def mark(history: History, port: int, browse: bool, say: Say) -> list[Standing]:

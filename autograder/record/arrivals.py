@@ -51,7 +51,7 @@ def take_in(history: History, brought: Brought, say: Say) -> None:
     if roster:
         receipts.match_again(history, expected(), roster_is_new=bool(brought.roster))
         read_times(history, assignment.course.roster, bool(brought.roster), say)
-    copies.tidy(history)
+    copies.tidy(history, say)
 
 
 def read_times(history: History, sheet: Path, is_for_this: bool, say: Say) -> None:

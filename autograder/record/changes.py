@@ -20,7 +20,11 @@ def report(history: History, everyone: Sequence[Standing], say: Say) -> None:
         if is_waiting or (now == before.event if before else not now.points):
             continue
         new.append(now)
-        if before and (moves := list(_moves(before, now, one))):
+        if (
+            before
+            and (before.event.points or now.points)
+            and (moves := list(_moves(before, now, one)))
+        ):
             lines.append(f"  {student}, {_cause(before.event, now)}: {'; '.join(moves)}")
     if lines:
         say("\n".join(["These scores moved:", *lines]))

@@ -4,6 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
+from autograder.errors import Say
 from autograder.files import file_digest, replacing
 from autograder.intake import Submission
 from autograder.record import counting
@@ -29,7 +30,7 @@ def set_aside(history: History, receipt: Receipt) -> None:
         _copy(root / kept.copy, target)
 
 
-def tidy(history: History) -> None:
+def tidy(history: History, say: Say) -> None:
     """Make unmatched/ and nbgrader's submitted/ show what now counts."""
     assignment, strays = history.assignment, {aside(history, r) for r in history.unplaced()}
     if assignment.unmatched.exists():
@@ -41,11 +42,14 @@ def tidy(history: History) -> None:
         counted, working = counting.hand_in(history, placements), assignment.submitted(student)
         file = counted and counted.receipt.file
         there = {path: file_digest(path) for path in working.parent.glob("*")}
+        if (found := there.get(working)) and found not in digests(history, student):
+            say(
+                f"{assignment.shown(working)} is new, as after `nbgrader collect`, and does not "
+                f"count yet. To take it in, grade the folder {working.parents[2]}."
+            )
+            continue
         if file and file.digest in there.values():
             continue
-        # nbgrader may have collected it, and then this is the only copy.
-        if (found := there.get(working)) and found not in digests(history, student):
-            _copy(working, assignment.originals / student / name_for(found, working.name))
         working.unlink(missing_ok=True)
         if file and is_whole(history, file):
             _copy(assignment.course.root / file.copy, working)
@@ -66,7 +70,7 @@ def mend(history: History, student: str, kept: Kept) -> bool:
 
 def digests(history: History, student: str) -> set[str]:
     receipts = (history.receipts[id] for id in history.ever(student))
-    return {receipt.file.digest for receipt in receipts if receipt.file}
+    return {kept.digest for r in receipts for kept in (r.file, *r.beside, *r.others) if kept}
 
 
 def keep(history: History, submission: Submission, receipt: Receipt) -> None:

@@ -7,6 +7,7 @@ import hashlib
 import json
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
@@ -23,11 +24,12 @@ from autograder.files import file_digest, replacing, write_atomically
 from autograder.intake import NOTHING
 from autograder.prepare import release
 from autograder.record import changes, gradebook, results, standings
-from autograder.record.events import Event, Kept, Marked, Placed, Receipt
+from autograder.record.events import Event, Kept, Marked, Placed, Receipt, Scored
 from autograder.record.history import History
 from autograder.record.journal import Journal
 from autograder.record.receipts import hand_in_id
 from autograder.record.results import Result
+from autograder.record.standings import Standing
 from autograder.roster.identity import Identity
 
 COPY = "format-1-copy.zip"
@@ -88,7 +90,25 @@ def _convert(assignment: Assignment, say: Say) -> None:
         gradebook.note_as_shown(database, assignment.name, marks)
     for student in list(history.placed):
         _convert_result(assignment, student)
-    history.add(*(changes.scored(one) for one in standings.of_class(history) if one.scores))
+    by_student = defaultdict(list)
+    for mark in marks:
+        by_student[mark.student].append(mark)
+    everyone = [one for one in standings.of_class(history) if one.counted]
+    history.add(*(_scored(assignment, one, by_student[one.student]) for one in everyone))
+
+
+def _scored(assignment: Assignment, one: Standing, marks: list[Marked]) -> Scored:
+    """Note her points as they were, also where the assignment has been edited since."""
+    old = _old_result(assignment, one.student)
+    if not (one.is_outdated and marks and old.get("status") == "graded"):
+        return changes.scored(one)
+    automatic = {mark["question"]: mark["points"] for mark in old["marks"]}
+    automatic |= dict.fromkeys(old["unanswered"], 0)
+    points = {}
+    for mark in marks:
+        given = automatic.get(mark.question) if mark.points is None else mark.points
+        points[mark.question] = None if given is None else given + mark.extra, mark.maximum
+    return Scored(one.student, marks[0].hand_in, points, one.lateness.percent, {}, "")
 
 
 def _read(path: Path) -> dict[str, Any]:

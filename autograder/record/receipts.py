@@ -199,4 +199,5 @@ def _is_working_copy(history: History, submission: Submission, receipt: Receipt)
         return False
     student = submission.sender.label
     times = {None, *(r.time for r in history.hand_ins(student))}
-    return receipt.time in times and receipt.file.digest in copies.digests(history, student)
+    files = (history.receipts[id].file for id in history.ever(student))
+    return receipt.time in times and receipt.file.digest in [file and file.digest for file in files]

@@ -17,6 +17,7 @@ from autograder.record.results import Result
 from autograder.roster import tables
 from autograder.roster.identity import Identity, shares_a_name
 
+_DIFFERS = "differs from that of"
 _OUTDATED = "The hand-in or the key is newer than the last grading. Run `autograder grade`."
 
 
@@ -46,6 +47,10 @@ class Score:
             return None, 0
         scale = maximum / given.maximum
         return given.points and rounded(given.points * scale), rounded(given.extra * scale)
+
+    @property
+    def differs_in_group(self) -> bool:
+        return _DIFFERS in self.note
 
     @property
     def comment(self) -> str:
@@ -230,4 +235,4 @@ def _note(score: Score, marks: list[Numbered[Marked]], now: list[Numbered[Marked
         return f"{given} is scaled to the new maximum of {score.question.maximum:g}."
     latest = {mark.event.student: mark.event for mark in now}
     others = [who for who, mark in latest.items() if mark.points not in (None, last.points)]
-    return f"{given} differs from that of {', '.join(others)}, for the same answer." * bool(others)
+    return f"{given} {_DIFFERS} {', '.join(others)}, for the same answer." * bool(others)

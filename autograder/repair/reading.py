@@ -7,7 +7,7 @@ import mimetypes
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import unquote
 
@@ -27,7 +27,9 @@ _OTHER_FORMATS = {
     b"{\\rtf": "a rich-text document",
 }
 _INLINE_PICTURE = re.compile(r"data:(image/[\w.+-]+);base64,([A-Za-z0-9+/=]+)")
-_PICTURE_TAG = re.compile(r"""<img\s[^<>]{0,500}?src=["']?([^"'\s<>]+)[^<>]{0,500}>""")
+_PICTURE_TAG = re.compile(
+    r"""<img\s[^<>]{0,500}?src=["']?((?<=["'])[^"'<>]+|[^"'\s<>]+)[^<>]{0,500}>"""
+)
 _PICTURE_LINK = re.compile(r"(?<=\]\()<?([^()<>\n]{1,300})>?(?=\))")
 # The practice data are of no use in grading, and long.
 _PRACTICE = re.compile(
@@ -138,8 +140,9 @@ def _without_pictures(
         attached = _field(raw, "attachments", name.removeprefix("attachment:"))
         if isinstance(attached, dict) and (kind := next(iter(attached), "")):
             return keep(kind, _tidy(_text(attached, kind)))
-        # Windows and macOS find a file whatever its case.
-        for path in [path for known, path in beside.items() if known.lower() == name.lower()][:1]:
+        # She may link to it by its place on her computer, where case may not matter.
+        alike = [path for known, path in beside.items() if _base(known) == _base(name)]
+        for path in [beside[name]] if name in beside else alike[:1]:
             if (kind := mimetypes.guess_type(name)[0] or "").startswith("image/"):
                 return keep(kind, base64.b64encode(path.read_bytes()).decode())
         return link[0]
@@ -161,6 +164,10 @@ def _without_pictures(
         )
     text = _INLINE_PICTURE.sub(lambda found: keep(*found.groups()), cell.source)
     return replace(cell, source=_PICTURE_LINK.sub(linked, _PICTURE_TAG.sub(tagged, text)))
+
+
+def _base(name: str) -> str:
+    return PureWindowsPath(name).name.lower()
 
 
 def _field(value: Any, *path: str) -> Any:

@@ -29,6 +29,7 @@ _LABEL = (
     r"(?im)^[^\d\n]{{0,25}}{0}(?![.,]?\d) ?([:：.)*题題]|$)"
     r"|\bq(uestions?)? ?(\d+\W+(and )?){{0,5}}{0}\b"
 )
+_POINTER = re.compile(r"\b(see|attached|below|above)\b", re.IGNORECASE)
 _NOT_DOCUMENTS = (".py", ".csv", ".tsv", ".json", ".npy", ".npz", ".pkl", ".nc", ".toml", ".lock")
 _NOT_FOUND = "[No answer was found in its place. Look through the notebook before you mark it.]"
 _ADDED = "[This was added nearby or elsewhere:]"
@@ -70,11 +71,8 @@ class _Search:
 
     def read(self, at: int, cell: Cell) -> None:
         owner = self._owner(cell)
-        # A copy of an answer's cell belongs to the question that it was pasted under.
-        if owner and (self._copies[owner] == 1 or self._section == NOWHERE):
-            if self._section not in (owner, NOWHERE):
-                self._nearby[self._section].append(cell.source.replace(PLACEHOLDER, ""))
-            self._section = owner
+        if owner:
+            self._place(cell, owner)
         elif any(code.defines(cell, name) for name in self._coded):
             self._section = NOWHERE
         for section, lines in self._own_lines(cell, owner).items():
@@ -90,21 +88,42 @@ class _Search:
 
     def answer(self, name: str, documents: list[str]) -> Answer:
         place = self._places.get(name)
-        if self._text[name]:
-            return Answer("\n\n".join(self._text[name]).strip(), "found", place)
-        others = ("\n\n".join(parts) for section, parts in self._text.items() if section)
+        own = "\n\n".join(self._text[name]).strip()
+        others = (
+            "\n\n".join(parts)
+            for section, parts in self._text.items()
+            if section not in (name, NOWHERE)
+        )
         numbers = self._landmarks.numbers[name]
         shared = [
             text for text in others if any(re.search(_LABEL.format(n), text) for n in numbers)
         ]
         added = [*self._nearby[name], *self._text[NOWHERE], *shared, *documents]
         added = [text for text in added if text.strip()]
+        if own:
+            points_elsewhere = bool(added) and len(own) < 100 and _POINTER.search(own)
+            return Answer(
+                "\n\n".join([own, _ADDED, *added]) if points_elsewhere else own, "found", place
+            )
         # She may have answered by deleting the other options from the prompt.
         if name in self._untouched and self._landmarks.is_intact(name) and not added:
             return Answer(PLACEHOLDER, "untouched", place)
         return Answer(
             "\n\n".join([_NOT_FOUND, *[_ADDED] * bool(added), *added]), "not found", place
         )
+
+    def _place(self, cell: Cell, owner: str) -> None:
+        """An answer's cell that is copied, or moved straight under a prompt, answers that one."""
+        here = self._section
+        if here not in (owner, NOWHERE):
+            is_taken = self._copies[owner] == 1 and (self._text[here] or here in self._untouched)
+            if self._copies[owner] == 1:
+                self._nearby[here if is_taken else owner].append(
+                    cell.source.replace(PLACEHOLDER, "")
+                )
+            if not is_taken:
+                return
+        self._section = owner
 
     def _owner(self, cell: Cell) -> str:
         return next((name for name in cell.names if name in self._questions), NOWHERE)
@@ -131,8 +150,8 @@ class _Search:
             return
         lines = [line for line in text.splitlines() if line.strip()]
         if section == NOWHERE:
-            if prose := [line for line in lines if _MAY_ANSWER.search(line[:500])]:
-                self._text[section].append(_fenced("\n".join(prose)))
+            if any(_MAY_ANSWER.search(line[:500]) for line in lines):
+                self._text[section].append(_fenced(text))
         elif all(line.lstrip().startswith("#") for line in lines):
             self._text[section].append(re.sub(r"(?m)^ *#+ ?", "", text))
         else:

@@ -190,7 +190,11 @@ def _not_ours(
 def _remarks(everyone: Sequence[Standing], done: Export) -> Iterator[str]:
     for one in (one for one in everyone if one.student not in done.obstacles):
         if text := done.left.get(one.student):
-            advice = "" if lms_sheet.is_excused(text) else " --overwrite would replace it."
+            advice = (
+                " For `totals`, list the student in excused."
+                if lms_sheet.is_excused(text)
+                else " --overwrite would replace it."
+            )
             grade = (
                 "" if one.total is None else f" The total here is {one.total:g} of {one.maximum:g}."
             )
@@ -201,6 +205,8 @@ def _remarks(everyone: Sequence[Standing], done: Export) -> Iterator[str]:
             yield f"{one.student}: no grade (excused)."
         elif one.status == "unmatched" or one.student not in done.grades:
             yield f"{one.student}: no grade ({one.status}). {' '.join(one.notes)}".strip()
+        elif shared := [score.note for score in one.scores if score.differs_in_group]:
+            yield f"{one.student}: {' '.join(shared)}"
         elif one.total and one.total > one.maximum:
             yield f"{one.student}: extra credit passes the maximum, which the LMS may not accept."
         elif one.counted and (

@@ -30,7 +30,7 @@ def write(
             rows[student][name], names[student] = cell, one.name or names.get(student, "")
     table, unfinished = [], []
     for student in sorted(rows, key=str.casefold):
-        row: Row = {name: rows[student].get(name, "missing") for name in classes}
+        row: Row = {name: rows[student].get(name, "not on the roster") for name in classes}
         total = _total(row, weights)
         table.append([student, names[student], *row.values(), total])
         unfinished += [student] * (total is None)

@@ -1,13 +1,16 @@
 """The confined process: it runs cells, and answers the judge's requests."""
 
+import contextlib
 import io
 import os
 import random
 import sys
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
 from autograder.run import confinement
 from autograder.run.limits import Limits
@@ -48,6 +51,8 @@ def serve(
 
 
 def _act_as_a_kernel(folder: Path) -> None:
+    from matplotlib.figure import Figure
+
     from autograder.run.shell import shell
 
     # Where IPython puts her folder: after the standard library, and before other packages.
@@ -56,6 +61,8 @@ def _act_as_a_kernel(folder: Path) -> None:
     # She may have added a folder of modules by its place on her own computer.
     sys.path += sorted({str(module.parent) for module in folder.rglob("*.py")})
     sys.modules["__main__"] = shell().user_module
+    # A figure that she saves to a folder of her own computer is no part of her answer.
+    Figure.savefig = _ignoring_missing_folders(Figure.savefig)  # type: ignore[method-assign]
     kill = os.kill
 
     def kill_another(pid: int, signal: int) -> None:
@@ -64,6 +71,14 @@ def _act_as_a_kernel(folder: Path) -> None:
             kill(pid, signal)
 
     os.kill = kill_another  # type: ignore[assignment]
+
+
+def _ignoring_missing_folders(save: Callable[..., None]) -> Callable[..., None]:
+    def saving(*arguments: Any, **options: Any) -> None:
+        with contextlib.suppress(FileNotFoundError, PermissionError):
+            save(*arguments, **options)
+
+    return saving
 
 
 def _enter(connection: Connection, folder: Path, setting: Setting) -> None:

@@ -111,3 +111,8 @@ def test_the_upgrade_survives_being_killed_at_any_write(old, tmp_path):
             break
         assert process.exitcode == -signal.SIGKILL
     assert writes > 30
+
+
+def test_an_edit_made_just_before_the_upgrade_is_listed(old, cheaply):
+    old.edit(old.assignment.source, '"points": 5', '"points": 10')
+    assert "cvance, as the assignment changed: why 4/5 → 8/10" in old.run("grade")

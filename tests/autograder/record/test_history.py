@@ -446,3 +446,15 @@ def test_two_students_equal_files_are_marked_apart(desk):
     desk.grade({entry("Canvas", who, "t1.ipynb"): notebook(desk.course) for who in (ADA, BO)})
     desk.mark("quillada_4101", "why", 5)
     assert desk.exported("--partial") == {"quillada_4101": "9", "marshjrbo_4102": ""}
+
+
+def test_what_nbgrader_has_collected_is_left_until_it_is_graded(marked):
+    working, again = (
+        marked.assignment.submitted("aquill"),
+        notebook(marked.course, NO_PRIOR, "By Ada."),
+    )
+    working.write_text(again)
+    assert "does not count yet" in marked.run("grade")
+    assert working.read_text() == again
+    marked.run("grade", marked.course.root / "submitted")
+    assert marked.exported() == GRADES | {"aquill": "5.5"}

@@ -68,6 +68,7 @@ def test_modules_and_data_that_she_writes_or_hands_in(quick):
         "import seaborn, sympy\nseaborn.histplot([1, 2])",
         "import statsmodels.api as sm\nsm.OLS([1, 2, 4], [1, 2, 3]).fit()",
         "from sklearn.linear_model import LinearRegression\nLinearRegression().fit([[1], [2]], [1, 2])",
+        "import matplotlib.pyplot as plt\nplt.savefig('figures/a.png')",
         "import pickle\nclass Own: pass\npickle.dumps(Own())",
         "import os\nos.kill(os.getpid(), 9)",
         "from __future__ import annotations\ndef f(x: Undefined): pass",
@@ -75,7 +76,7 @@ def test_modules_and_data_that_she_writes_or_hands_in(quick):
         "m = MCMC(NUTS(lambda: numpyro.sample('x', d.HalfNormal())), num_warmup=9, num_samples=9)\n"
         "m.run(jax.random.key(0))\naz.from_numpyro(m)",
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_what_runs_on_colab_runs_here(quick, code):
     result = quick.add(code, after="q1-1").grade()
@@ -282,3 +283,15 @@ def test_a_mark_on_an_attached_file_goes_when_that_file_changes(quick):
     quick.beside = {"why.txt": "Two."}
     after = quick.grade().answers
     assert (before["why"] == after["why"], before["when"] == after["when"]) == (False, True)
+
+
+def test_answers_cells_that_changed_places_answer_the_prompts_above_them(quick):
+    quick.set("why", "Near zero.").set("when", "Shrinkage.")
+    first, second = quick.index("why"), quick.index("when")
+    quick.cells[first], quick.cells[second] = quick.cells[second], quick.cells[first]
+    assert quick.grade().written == {"why": "Shrinkage.", "when": "Near zero."}
+
+
+def test_a_pointer_brings_what_it_points_to_whole(quick):
+    quick.set("why", "See above.").add('text = """It is pulled to a half\nP = 0.98"""', "q1-1")
+    assert "P = 0.98" in quick.grade().written["why"]
