@@ -10,7 +10,7 @@ from autograder.repair import Work
 from autograder.run.child import Setting
 from autograder.run.sandbox import CellRun, Checkpoint, Folder, Sandbox, StoppedError
 from bayescourse.checking.findings import Finding
-from bayescourse.checking.judge import judge
+from bayescourse.checking.judge import PICTURE_DRAWS, judge
 from bayescourse.checking.rubric import Rubric, Verdict
 
 # How many of her self-checks of one answer are repeated.
@@ -38,7 +38,8 @@ def judge_work(work: Work, folder: Folder, rubrics: Sequence[Rubric], setting: S
         for checkpoint in sandbox.checkpoints():
             for rubric in rubrics:
                 if sandbox.is_running and _is_due(rubric.name, checkpoint, tries[rubric.name]):
-                    tries[rubric.name][checkpoint] = _verdict(rubric, sandbox)
+                    is_a_repeat = bool(tries[rubric.name]) and not checkpoint.question
+                    tries[rubric.name][checkpoint] = _verdict(rubric, sandbox, is_a_repeat)
     verdicts = {rubric.name: _best(tries[rubric.name], sandbox.stops) for rubric in rubrics}
     errors = _errors(sandbox.cells)
     attention = [f"Code was stopped. {cause}" for cause in dict.fromkeys(sandbox.stops)]
@@ -72,8 +73,11 @@ def _best(tries: Tries, stops: Sequence[str]) -> Verdict:
     return tries[max(reversed(tries), key=rank)]
 
 
-def _verdict(rubric: Rubric, sandbox: Sandbox) -> Verdict:
+def _verdict(rubric: Rubric, sandbox: Sandbox, is_a_repeat: bool) -> Verdict:
     def ask(request: dict[str, Any]) -> dict[str, Any]:
+        # This fit only draws a wrong model, which her own self-check has done.
+        if is_a_repeat and request.get("draws") == PICTURE_DRAWS:
+            return {"finding": Finding.NO_RESULT, "explanation": ""}
         try:
             reply = sandbox.ask(request)
         except StoppedError as stop:

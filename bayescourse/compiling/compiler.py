@@ -25,6 +25,12 @@ MAX_IN_MEMORY = 96
 # Level 1 compiles a third faster than the default, and the code runs as fast.
 _CPU_OPTIONS: dict[str, Any] = {"xla_backend_optimization_level": 1}
 
+# JAX 0.11 makes one kernel only of a loop under 1 kB, and a small model samples three times as
+# fast in one. XLA takes this option only from the environment, when JAX first computes.
+if "xla_backend_extra_options" not in (_flags := os.environ.get("XLA_FLAGS", "")):
+    _ONE_KERNEL = "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=65536"
+    os.environ["XLA_FLAGS"] = f"{_flags} {_ONE_KERNEL}".strip()
+
 _programs: OrderedDict[str, Future[Any]] = OrderedDict()
 _lock = threading.Lock()
 

@@ -10,7 +10,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from bayescourse.compiling import core
+from bayescourse.compiling import core, small_tables
 from bayescourse.compiling.compiler import compiled
 from bayescourse.compiling.fingerprint import fingerprint
 
@@ -88,6 +88,8 @@ class Stage:
             results: list[Atom]
             if equation.primitive is core.primitives.jit_p:
                 results = self._inline(equation.params["jaxpr"], inputs)
+            elif small_tables.applies_to(equation):
+                results = self._inline(small_tables.by_selection(equation), inputs)
             else:
                 results = [core.Var(var.aval) for var in equation.outvars]
                 self.equations.append(equation.replace(invars=inputs, outvars=results))
