@@ -143,7 +143,7 @@ def _check(question: keys.Question, rubric: Rubric, rng: np.random.Generator) ->
         found = trial(question, source, rubric, rng, FEWEST_DRAWS).finding
         if found != name:
             what = "its reference" if name == Finding.CORRECT else f"the mistake {name!r}"
-            raise UnfitError(f"on its data, {what} is judged as {found!r}")
+            raise UnfitError(f"on its data, {what} is judged as {str(found)!r}")
     if trial(question, right, rubric, rng, FEWEST_DRAWS, hard_coded=True).credit > 0:
         raise UnfitError("its data sets are so alike that a hard-coded answer would earn points")
 
