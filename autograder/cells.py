@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 SELF_CHECKS, HAND_IN = "self-checks", "hand-in"
 ANSWER_SUFFIX = "-answer"
 PLACEHOLDER = "YOUR ANSWER HERE"
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 BEGIN_SCHEME, END_SCHEME = "=== BEGIN MARK SCHEME ===", "=== END MARK SCHEME ==="
 
 

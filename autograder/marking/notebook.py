@@ -25,7 +25,6 @@ _SHOWN_PICTURES = (
     "image/bmp",
     "image/svg+xml",
 )
-_KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
 def compose(
@@ -58,7 +57,7 @@ def compose(
         elif cell.source.strip() not in (*answers, cells.PLACEHOLDER):
             shown.append(v4.new_markdown_cell(_inert(cell.source, work.pictures)))
         shown += boxes[at]
-    return v4.new_notebook(cells=shown, metadata={"kernelspec": _KERNEL})
+    return v4.new_notebook(cells=shown, metadata={"kernelspec": cells.KERNEL})
 
 
 def _code(cell: Cell, run: CellRun) -> Iterator[NotebookNode]:

@@ -12,7 +12,6 @@ from autograder import cells
 from autograder.errors import CourseError
 from bayescourse import published
 
-_KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 _HAND_IN = """\
 ## Before you hand in
 
@@ -40,7 +39,7 @@ def source_notebook(path: Path) -> NotebookNode:
     for name, count in Counter(map(cells.name, expanded)).items():
         if count > 1:
             raise CourseError(f"{path} has {count} answers called {name}.")
-    return v4.new_notebook(cells=expanded, metadata={"kernelspec": _KERNEL})
+    return v4.new_notebook(cells=expanded, metadata={"kernelspec": cells.KERNEL})
 
 
 def _expand(cell: NotebookNode, default_name: str, path: Path) -> Iterator[NotebookNode]:

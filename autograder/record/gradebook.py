@@ -18,7 +18,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from autograder.cells import ANSWER_SUFFIX
+from autograder.cells import ANSWER_SUFFIX, KERNEL
 from autograder.course import Course
 from autograder.edition import Edition
 from autograder.files import write_atomically
@@ -41,7 +41,6 @@ _COMMENTS = f"""
     SELECT student_id, cell.name, manual_comment FROM {_HANDED_IN}
     JOIN comment ON comment.notebook_id = notebook.id JOIN base_cell AS cell ON cell.id = cell_id
     WHERE manual_comment != ''"""
-_KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 Database = sqlite3.Connection
 
@@ -153,7 +152,7 @@ def show(database: Database, history: History, everyone: Sequence[Standing]) -> 
     name = history.assignment.name
     assignment = _put(database, "assignment", {"name": name}, course_id="default_course")
     keys = {"name": name, "assignment_id": assignment}
-    notebook = _put(database, "notebook", keys, kernelspec=json.dumps(_KERNEL))
+    notebook = _put(database, "notebook", keys, kernelspec=json.dumps(KERNEL))
     cells = _register(database, notebook, history.edition)
     # The rows of a student who is waiting go on showing her last graded notebook.
     kept = {one.student for one in everyone if one.status in ("graded", "waiting")}
