@@ -19,10 +19,11 @@ from autograder.repair.reading import Cell
 # Five words in a row, or a dozen letters of a script that leaves no spaces.
 _SENTENCE = r"(?:\b[^\W\d_]{1,30}[,.;:]? ){4}[^\W\d_]|[^\W\x00-\u024f]{12}"
 _PROSE = re.compile(rf"{_SENTENCE}|\b(Markdown|Latex|HTML|Image)\(")
-# Indented comments mostly explain code. Others may be an answer.
+# A short comment inside a function explains the code. Any other text may be an answer.
 _MAY_ANSWER = re.compile(
     rf"^(?! ).*({_PROSE.pattern}|#.*(\w +\w|[^\x00-\u024f]{{2}}))"
-    r"|#.*\b(?i:answer|ans\b|q(uestion)? ?\d)"
+    rf"|[#\"'].*({_SENTENCE}|\b(?i:answer|ans\b|q(uestion)? ?\d))"
+    r"|\"{3}|'{3}"
 )
 # A question's number, as a label at the start of a line or after the word itself.
 _LABEL = (

@@ -132,6 +132,17 @@ def test_an_answer_typed_in_a_code_cell_reaches_the_marker(blank, after, form):
     assert "why" not in result.unanswered
 
 
+@pytest.mark.parametrize(
+    "form", ['"""{}"""', '"""\n    {}\n    """', "'''\n    {}'''", "# {}", "print('{}')"]
+)
+def test_an_answer_typed_inside_a_function_reaches_the_marker(blank, form):
+    text = "The prior pulls it towards a half"
+    source = f"def mean_rate(k, n):\n    {form.format(text)}\n    return (k + 1) / (n + 2)"
+    result = blank.set("mean_rate-answer", source).grade()
+    assert (result.score, result.unanswered) == (10, [])
+    assert text in result.written["why"]
+
+
 def test_a_pasted_copy_of_another_answers_cell_belongs_where_it_lies(blank):
     blank.set("why", "Shrinkage.")
     pasted = blank.cells[blank.index("why")] | {"id": "new", "source": "Near zero."}
