@@ -5,12 +5,22 @@ from pathlib import Path
 
 import pytest
 
+TESTS = Path(__file__).parent
+
 
 def pytest_configure(config):
     # Tests start from an empty compile cache, and leave the user's own alone.
     folder = tempfile.TemporaryDirectory(prefix="bayescourse-cache-")
     config.add_cleanup(folder.cleanup)
     os.environ["BAYESCOURSE_CACHE"] = folder.name
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    # A file's tests share fixtures, and all the book's tests share one built site.
+    for item in items:
+        group = "book" if item.path.parent.name == "book" else str(item.path.relative_to(TESTS))
+        item.add_marker(pytest.mark.xdist_group(group))
 
 
 @pytest.fixture
