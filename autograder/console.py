@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import psutil
@@ -32,15 +32,19 @@ def shown(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
 
 
-def progress(results: Iterator[tuple[str, Result]], total: int) -> None:
+@contextlib.contextmanager
+def progress(total: int) -> Iterator[Callable[[str, Result], None]]:
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     bar = Progress(*columns, console=_console, transient=True, disable=not _console.is_terminal)
+    task = bar.add_task("Grading", total=total)
+
+    def done(student: str, result: Result) -> None:
+        bar.advance(task)
+        if not _console.is_terminal:
+            say(f"[{bar.tasks[0].completed:.0f}/{total}] {student}: {result.status}")
+
     with bar:
-        task = bar.add_task("Grading", total=total)
-        for count, (student, result) in enumerate(results, start=1):
-            bar.advance(task)
-            if not _console.is_terminal:
-                say(f"[{count}/{total}] {student}: {result.status}")
+        yield done
 
 
 @contextlib.contextmanager

@@ -1,6 +1,7 @@
 """What each command does, as its steps in order."""
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from autograder import grading
@@ -16,7 +17,8 @@ from autograder.report import export as exporting
 from autograder.report import overview
 from autograder.report import totals as all_assignments
 
-Progress = Callable[[Iterator[tuple[str, Result]], int], object]  # runs them all
+# Given how many there are to grade, it yields what to call as each is done.
+Progress = Callable[[int], AbstractContextManager[Callable[[str, Result], object]]]
 
 
 def grade(
@@ -41,7 +43,9 @@ def grade(
         # If this run is cut short, the reports must not show the grades that it was replacing.
         report(history, say)
         grader = grading.make_grader(history, hidden, options.confined, say)  # repair, run, judge
-        progress(grading.grade_all(history, grader, todo, basis, options.jobs), len(todo))
+        with progress(len(todo)) as done:
+            for student, result in grading.grade_all(history, grader, todo, basis, options.jobs):
+                done(student, result)
     return report(history, say)
 
 

@@ -7,7 +7,7 @@ from autograder.errors import Say
 from autograder.files import file_digest
 from autograder.record import changes, counting, gradebook, standings
 from autograder.record.deadlines import Deadline
-from autograder.record.events import Dated, Enrolled, TimeLimit
+from autograder.record.events import Enrolled, TimeLimit
 from autograder.record.history import History
 from autograder.record.standings import Standing
 
@@ -84,6 +84,5 @@ def balance(history: History, say: Say) -> list[Standing]:
 
 def _note_dates(history: History) -> None:
     for student, time in Deadline.of(history.assignment).handed_in.items():
-        counted = counting.hand_in(history, history.placed.get(student, ()))
-        if counted and (student, given := f"{time:%Y-%m-%d %H:%M:%S}") not in history.dated:
-            history.add(Dated(student, given, counted.sent.digest))
+        if counted := counting.hand_in(history, history.placed.get(student, ())):
+            history.date(student, time, counted.sent.digest)

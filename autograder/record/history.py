@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 
 from autograder.course import Assignment
 from autograder.edition import Edition
@@ -12,6 +13,8 @@ from autograder.record.events import Event, Marked, Placed, Receipt, Scored
 from autograder.record.journal import Entry, Journal
 from autograder.roster import students
 from autograder.roster.identity import Identity
+
+_TIME = "%Y-%m-%d %H:%M:%S"
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class History:
         self.answers: dict[tuple[str, str], set[str]] = defaultdict(set)  # as each was ever read
         self.scored: dict[str, Numbered[Scored]] = {}
         self.exported: dict[tuple[str, str], set[float]] = defaultdict(set)
-        self.dated: dict[tuple[str, str], str] = {}
+        self._dated: dict[tuple[str, str], str] = {}
         self.time_limit: float | None = None
         self._journal = Journal(assignment, say)
         self.add()
@@ -57,6 +60,14 @@ class History:
     def ever(self, student: str) -> set[str]:
         """Return the ids of her hand-ins, with those that were taken back."""
         return {*(r.id for r in self.hand_ins(student)), *self.withdrawn.get(student, ())}
+
+    def dated(self, student: str, time: datetime) -> str | None:
+        """Return the digest of the hand-in that the instructor gave this time for."""
+        return self._dated.get((student, f"{time:{_TIME}}"))
+
+    def date(self, student: str, time: datetime, digest: str) -> None:
+        if self.dated(student, time) is None:
+            self.add(events.Dated(student, f"{time:{_TIME}}", digest))
 
     def entries(self) -> list[Entry]:
         journal = Journal(self.assignment, print)
@@ -105,7 +116,7 @@ class History:
                 for question, answer in event.answers.items():
                     self.answers[event.hand_in, question].add(answer)
             case events.Dated():
-                self.dated[event.student, event.time] = event.digest
+                self._dated[event.student, event.time] = event.digest
             case events.Exported():
                 for student, grade in event.grades.items():
                     self.exported[event.column, student].add(grade)

@@ -197,7 +197,7 @@ def of_class(history: History) -> Iterator[Standing]:
 
 def _lateness(history: History, deadline: Deadline, student: str, counted: Counted) -> Lateness:
     given = deadline.handed_in.get(student)
-    is_for = history.dated.get((student, f"{given:%Y-%m-%d %H:%M:%S}")) if given else None
+    is_for = history.dated(student, given) if given else None
     if is_for in (None, counted.sent.digest):
         return deadline.lateness(student, given or counted.time, counted.late)
     found = deadline.lateness(

@@ -63,9 +63,9 @@ class Day:
         brought = Brought(
             path, None if (self.root / "roster.csv").exists() else self.roster, student
         )
-        pipeline.grade(
-            self.history(), brought, grading.Options(jobs=1), self.said.append, lambda r, _: list(r)
-        )
+        unseen = contextlib.nullcontext(lambda student, result: None)
+        options = grading.Options(jobs=1)
+        pipeline.grade(self.history(), brought, options, self.said.append, lambda _: unseen)
 
     def work(self, who):
         self.clock += 1
