@@ -22,10 +22,12 @@ from autograder.repair.written import Answer
 from autograder.run.child import Setting
 from autograder.run.limits import Limits
 from autograder.run.sandbox import Folder
+from bayescourse.checking import showing
 from bayescourse.checking.findings import Finding
 from bayescourse.checking.rubric import Rubric, Verdict
 
 Graded = tuple[Result, NotebookNode | None]
+_MOST_VALUES_SHOWN = 400
 
 
 @dataclass(frozen=True)
@@ -96,8 +98,13 @@ def _mark(item: Item, rubric: Rubric, verdict: Verdict) -> AutoMark:
     overlay = asdict(verdict.overlay) if verdict.overlay else None
     texts = (verdict.finding, verdict.explanation, rubric.hint, rubric.reading)
     points = item.maximum if verdict.credit == 1 else rounded(verdict.credit * item.maximum)
-    is_ours = verdict.finding == Finding.LIBRARY_FAULT
-    return AutoMark(item.name, points, item.maximum, *texts, overlay, is_ours)
+    hidden = showing.arguments(rubric.data[verdict.case], _MOST_VALUES_SHOWN)
+    evidence = f"Hidden input: {hidden}. " * bool(hidden) + verdict.comparison
+    if verdict.credit == 1 or verdict.finding == Finding.NO_ANSWER:
+        evidence = ""
+    return AutoMark(
+        item.name, points, item.maximum, *texts, overlay, verdict.is_for_the_marker, evidence
+    )
 
 
 def _digests(work: repair.Work, coded: Sequence[Item], folder: Folder) -> dict[str, str]:

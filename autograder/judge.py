@@ -10,7 +10,7 @@ from autograder.repair import Work
 from autograder.run.child import Setting
 from autograder.run.sandbox import CellRun, Checkpoint, Folder, Sandbox, StoppedError
 from bayescourse.checking.findings import Finding
-from bayescourse.checking.judge import PICTURE_DRAWS, judge
+from bayescourse.checking.judge import judge
 from bayescourse.checking.rubric import Rubric, Verdict
 
 # How many of her self-checks of one answer are repeated.
@@ -34,12 +34,16 @@ def judge_work(work: Work, folder: Folder, rubrics: Sequence[Rubric], setting: S
     """Run her notebook. An answer earns the best verdict that it gets at any self-check."""
     tries: dict[str, Tries] = defaultdict(dict)
     sources = [cell.source for cell in work.cells if cell.is_code]
+    modules = [
+        path.read_text("utf-8", "replace") for path in folder.files.values() if path.suffix == ".py"
+    ]
+    code = " ".join("\n".join([*sources, *modules]).split())
     with Sandbox(sources, work.spare, folder, setting) as sandbox:
         for checkpoint in sandbox.checkpoints():
             for rubric in rubrics:
                 if sandbox.is_running and _is_due(rubric.name, checkpoint, tries[rubric.name]):
                     is_a_repeat = bool(tries[rubric.name]) and not checkpoint.question
-                    tries[rubric.name][checkpoint] = _verdict(rubric, sandbox, is_a_repeat)
+                    tries[rubric.name][checkpoint] = _verdict(rubric, sandbox, code, is_a_repeat)
     verdicts = {rubric.name: _best(tries[rubric.name], sandbox.stops) for rubric in rubrics}
     errors = _errors(sandbox.cells)
     attention = [f"Code was stopped. {cause}" for cause in dict.fromkeys(sandbox.stops)]
@@ -61,33 +65,30 @@ def _best(tries: Tries, stops: Sequence[str]) -> Verdict:
             0.0, Finding.STOPPED, stops[-1] if stops else "The notebook could not be run."
         )
 
-    def rank(at: Checkpoint) -> tuple[float, bool, bool, bool]:
-        credit, finding = tries[at].credit, tries[at].finding
-        return (
-            credit,
-            finding == Finding.LIBRARY_FAULT,
-            finding != Finding.NO_ANSWER,
-            bool(at.question),
-        )
+    def rank(at: Checkpoint) -> tuple[float, ...]:
+        one = tries[at]
+        is_answered = one.finding != Finding.NO_ANSWER
+        return one.credit == 1, one.is_for_the_marker, one.credit, is_answered, bool(at.question)
 
     return tries[max(reversed(tries), key=rank)]
 
 
-def _verdict(rubric: Rubric, sandbox: Sandbox, is_a_repeat: bool) -> Verdict:
+def _verdict(rubric: Rubric, sandbox: Sandbox, code: str, is_a_repeat: bool) -> Verdict:
     def ask(request: dict[str, Any]) -> dict[str, Any]:
-        # This fit only draws a wrong model, which her own self-check has done.
-        if is_a_repeat and request.get("draws") == PICTURE_DRAWS:
-            return {"finding": Finding.NO_RESULT, "explanation": ""}
         try:
             reply = sandbox.ask(request)
         except StoppedError as stop:
             return {"finding": Finding.STOPPED, "explanation": str(stop)}
-        if "evidence" in reply:
-            return reply
-        return {part: _cleaned(reply[part]) for part in ("finding", "explanation")}
+        if "evidence" not in reply:
+            return {part: _cleaned(reply[part]) for part in ("finding", "explanation")}
+        if request["operation"] == "density":
+            # Her process has seen the hidden data, so only what she handed in is quoted to her.
+            lines = reply["evidence"]["lines"].items()
+            reply["evidence"]["lines"] = {site: x[:300] for site, x in lines if x in code}
+        return reply
 
     try:
-        return judge(rubric, ask)
+        return judge(rubric, ask, pictures=not is_a_repeat)
     except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError, RecursionError):
         return Verdict(
             0.0, Finding.UNUSABLE_RESULT, "The result is not of a kind that can be judged."
@@ -113,6 +114,8 @@ def _errors(runs: Sequence[CellRun]) -> list[str]:
 def _doubts(verdicts: dict[str, Verdict], passed: set[str], errors: list[str]) -> Iterator[str]:
     """Say where points may have been lost through no fault of the student's."""
     lost = {name: verdict for name, verdict in verdicts.items() if verdict.credit < 1}
+    if referred := [name for name, verdict in lost.items() if verdict.is_for_the_marker]:
+        yield f"The judge leaves {', '.join(referred)} to the marker."
     if surprises := [name for name in lost if name in passed]:
         yield (
             f"The saved notebook shows a passing self-check for {', '.join(surprises)}, but the "

@@ -1,16 +1,17 @@
 """What an assignment's key.py is written with. docs/writing-assignments.md is the guide."""
 
 import runpy
+import sys
 import traceback
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from autograder.errors import CourseError
-from bayescourse.checking.evidence import EXPRESSION
+from bayescourse.checking.showing import EXPRESSION
 
 Answer = Callable[..., Any]
 _NEGLIGIBLE_LOG_DENSITY = 14
@@ -57,14 +58,32 @@ class Question:
     hint: str
     mistakes: Sequence[Mistake] = ()
     alternatives: Sequence[Answer] = ()
+    line: int = field(default_factory=lambda: sys._getframe(2).f_lineno, init=False, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Function(Question):
-    """The student writes a function whose results must equal the reference function's."""
+    """The student writes a function whose results must equal the reference function's.
+
+    If the reference's results depend on random numbers, its Monte Carlo error is allowed for.
+    `without` names modules that her function may not call.
+    """
 
     rtol: float = 1e-4
     atol: float = 1e-9
+    without: Sequence[str] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fixed(Function):
+    """The student sets a variable: to one or more of the `options`, or to a number that she found.
+
+    The reference, and each mistake, is a value or a function of no arguments.
+    """
+
+    data: Callable[[np.random.Generator], Sequence[dict[str, Any]]] = lambda rng: [{}]
+    hint: str = ""
+    options: Sequence[str] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -85,11 +104,31 @@ class Draws(Question):
 
     The reference, and each mistake, is the distribution that the draws should have: an `Exact`,
     or a NumPyro model for its posterior. If the function fits the answer to a `Model` question
-    on the same arguments, `follows` names it, and a wrong model costs no points twice.
+    on the same arguments, `follows` names it. The fitted model is then judged, and a wrong answer
+    to that question costs no points twice. Her chain's steps must be like those of a `sampler`.
     """
 
     quantities: Sequence[str]
     follows: str | None = None
+    non_centred: bool = False
+    sampler: Answer | None = None
+    least_draws: int | str = 0
+    seeded: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Prediction(Question):
+    """The student chooses a model, fits it, and returns predictive draws of `outcome`.
+
+    `reference` is a good answer and `naive` a poor one. `truth` takes a random generator and then
+    the data, and returns one set of the outcomes to come. Each alternative must earn full marks on
+    the hidden data, and no mistake may.
+    """
+
+    outcome: str
+    naive: Answer
+    truth: Callable[..., np.ndarray]
+    least_draws: int = 1000
 
 
 def on_grid(
@@ -125,11 +164,37 @@ def load(path: Path) -> list[Question]:
     try:
         questions = runpy.run_path(str(path)).get("QUESTIONS")
     except Exception as error:
-        details = "".join(traceback.format_exception(error, limit=-2))
-        raise CourseError(f"{path} does not run.\n{details}") from error
+        raise CourseError(f"{path} does not run. {located(error, path)}") from error
+    questions = list(questions) if isinstance(questions, list | tuple) else []
     if not questions or not all(isinstance(question, Question) for question in questions):
-        raise CourseError(f"{path} must set QUESTIONS to a list of Function, Model and Draws.")
+        raise CourseError(f"{path} must set QUESTIONS to a list of questions from autograder.keys.")
     for question in questions:
-        if not all(0 <= mistake.credit <= 1 for mistake in question.mistakes):
-            raise CourseError(f"In {path}, a mistake of {question.name} has credit outside 0 to 1.")
-    return list(questions)
+        if problem := _problem(question, questions):
+            raise CourseError(f"In {path}, line {question.line}, {question.name} {problem}.")
+    return questions
+
+
+def _problem(question: Question, questions: Sequence[Question]) -> str:
+    models = [other.name for other in questions if isinstance(other, Model)]
+    if sum(other.name == question.name for other in questions) > 1:
+        return "is the name of two questions"
+    if not all(0 <= mistake.credit <= 1 for mistake in question.mistakes):
+        return "has a mistake with credit outside 0 to 1"
+    if isinstance(question, Draws) and question.follows not in (None, *models):
+        return f"follows {question.follows}, which is no Model question"
+    if isinstance(question, Draws) and question.non_centred and not question.follows:
+        return "is non_centred, and so needs follows"
+    return ""
+
+
+def located(error: BaseException, path: Path) -> str:
+    """Say what went wrong, and on which line of the key."""
+    text = traceback.format_exception_only(error)[-1].strip()
+    place = f"Line {error.lineno}: " if isinstance(error, SyntaxError) else ""
+    cause: BaseException | None = error
+    while cause:
+        for frame in traceback.extract_tb(cause.__traceback__):
+            if frame.filename == str(path):
+                place = f"Line {frame.lineno}, `{frame.line}`: "
+        cause = cause.__cause__
+    return place + text

@@ -14,10 +14,10 @@ def as_draws(source: Any) -> Draws:
     Parameters
     ----------
     source
-        The result of `fit` (or any ArviZ result, or its posterior group), a NumPyro ``MCMC``
-        object that has been run, or a mapping from names to arrays. An array in a mapping
-        has its draws along the first axis and counts as one chain, as ``MCMC.get_samples()``
-        returns them.
+        The result of `fit` (or any ArviZ result, its posterior group or ``az.extract`` of it), a
+        NumPyro ``MCMC`` object that has been run, or a mapping from names to arrays. An array in
+        a mapping has its draws along the first axis and counts as one chain, as
+        ``MCMC.get_samples()`` returns them.
     """
     if hasattr(source, "get_samples"):
         if source.last_state is None:
@@ -39,4 +39,6 @@ def as_draws(source: Any) -> Draws:
 def _by_chain(values: Any) -> np.ndarray:
     if {"chain", "draw"} <= set(getattr(values, "dims", ())):
         return values.transpose("chain", "draw", ...).to_numpy()
+    if "sample" in getattr(values, "dims", ()):
+        values = values.transpose("sample", ...)
     return np.atleast_1d(values)[np.newaxis]

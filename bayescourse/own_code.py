@@ -1,5 +1,6 @@
 """Tell a student's own code from that of the libraries which it calls."""
 
+import functools
 import sysconfig
 import traceback
 from pathlib import Path
@@ -8,6 +9,7 @@ _LIBRARIES = (Path(__file__).parent, Path(sysconfig.get_path("stdlib")))
 _INSTALLED = {"site-packages", "dist-packages"}
 
 
+@functools.cache
 def holds(filename: str) -> bool:
     """Whether a frame's file is a cell or a module of the student's."""
     path = Path(filename)

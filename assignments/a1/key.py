@@ -50,6 +50,8 @@ def gaps_from_trials(n: int, theta: float, studies: int, seed: int) -> Any:
 
 SIMULATE_GAPS = Draws(
     name="simulate_gaps",
+    least_draws="studies",
+    seeded=True,
     reference=Exact(gaps),
     quantities=["gap"],
     data=lambda rng: [
@@ -379,6 +381,7 @@ FITTING_HINT = "Pass the function's own arguments to the fit, and return the who
 
 FIT_RATE = Draws(
     name="fit_rate",
+    least_draws=4000,
     reference=rate_posterior,
     quantities=["theta"],
     follows="rate_model",
@@ -478,6 +481,7 @@ GAP_MODEL = Model(
 
 FIT_GAP = Draws(
     name="fit_gap",
+    least_draws=4000,
     reference=gap_posterior,
     quantities=["theta_men", "theta_women", "delta"],
     follows="gap_model",

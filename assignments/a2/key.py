@@ -159,6 +159,9 @@ def metropolis_in_advance(
 
 METROPOLIS = Draws(
     name="metropolis",
+    sampler=metropolis_in_advance,
+    least_draws="steps",
+    seeded=True,
     reference=Exact(metropolis_limit),
     quantities=["theta"],
     data=metropolis_targets,
@@ -246,6 +249,9 @@ def hastings_in_advance(
 
 HASTINGS = Draws(
     name="hastings",
+    sampler=hastings_in_advance,
+    least_draws="steps",
+    seeded=True,
     reference=Exact(hastings_limit),
     quantities=["theta"],
     data=hastings_targets,
@@ -444,6 +450,7 @@ PERIOD_MODEL = Model(
 
 FIT_PERIODS = Draws(
     name="fit_periods",
+    least_draws=4000,
     reference=period_posterior,
     quantities=["rate", "ratio"],
     follows="period_model",
@@ -604,6 +611,8 @@ def gibbs_with_rates_as_scales(
 
 GIBBS = Draws(
     name="gibbs",
+    least_draws="steps",
+    seeded=True,
     reference=Exact(gibbs_limit),
     quantities=["early", "late", "m"],
     data=histories,

@@ -123,6 +123,7 @@ GROUP_MODEL = Model(
 
 FIT_GROUPS = Draws(
     name="fit_groups",
+    least_draws=4000,
     reference=group_posterior,
     quantities=["mu", "sigma"],
     follows="group_model",
@@ -225,6 +226,8 @@ def replicate_with_jax(mu: Array, sigma: Array, g: Array, seed: int) -> Any:
 
 REPLICATE = Draws(
     name="replicate",
+    least_draws=4000,
+    seeded=True,
     reference=replicates(),
     quantities=["gain"],
     data=tables_of_draws,
@@ -434,6 +437,7 @@ LINE_MODEL = Model(
 
 FIT_LINE = Draws(
     name="fit_line",
+    least_draws=4000,
     reference=line_posterior,
     quantities=["alpha", "beta", "sigma"],
     follows="line_model",
@@ -462,6 +466,8 @@ def prior_chances_with_jax(x: float, width: float, draws: int, seed: int) -> Any
 
 PRIOR_CHANCES = Draws(
     name="prior_chances",
+    least_draws="draws",
+    seeded=True,
     reference=prior_chances(),
     quantities=["theta"],
     data=lambda rng: [
@@ -603,6 +609,7 @@ CHANCE_MODEL = Model(
 
 FIT_CHANCE = Draws(
     name="fit_chance",
+    least_draws=4000,
     reference=chance_posterior,
     quantities=["alpha", "beta", "gamma"],
     follows="chance_model",

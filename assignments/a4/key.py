@@ -124,6 +124,7 @@ LEAGUE_MODEL = Model(
 
 FIT_LEAGUE = Draws(
     name="fit_league",
+    least_draws=10_000,
     reference=league_posterior,
     quantities=["m", "kappa", "theta"],
     follows="league_model",
@@ -339,9 +340,11 @@ SKILL_MODEL = Model(
     alternatives=[non_centred_skill, skill_with_reparam, skill_from_probabilities],
 )
 
-# This does not follow skill_model: bad draws from a centred model would be "right for that model".
 FIT_SKILL = Draws(
     name="fit_skill",
+    follows="skill_model",
+    non_centred=True,
+    least_draws=10_000,
     reference=population(),
     quantities=["mu", "tau"],
     data=similar_players,
@@ -493,6 +496,8 @@ def newcomer_with_jax(m: Array, kappa: Array, n: int, seed: int) -> Any:
 
 NEWCOMER_HITS = Draws(
     name="newcomer_hits",
+    least_draws=4000,
+    seeded=True,
     reference=newcomers(),
     quantities=["hits"],
     data=draws_of_leagues,

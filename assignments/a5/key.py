@@ -511,6 +511,7 @@ VARYING_MODEL = Model(
 
 FIT_VARYING = Draws(
     name="fit_varying",
+    least_draws=40_000,
     reference=varying_posterior,
     quantities=["delta", "tau"],
     follows="varying_model",

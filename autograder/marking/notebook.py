@@ -68,7 +68,12 @@ def _code(cell: Cell, run: CellRun) -> Iterator[NotebookNode]:
 
 
 def _coded(item: Item, verdict: AutoMark) -> Iterator[NotebookNode]:
-    text = f"{verdict.points:g} of {item.maximum:g}. {verdict.finding}. {verdict.explanation}"
+    points = (
+        "No points yet" if verdict.is_for_the_marker else f"{verdict.points:g} of {item.maximum:g}"
+    )
+    text = f"{points}. {verdict.finding}. {verdict.explanation}"
+    if verdict.evidence:
+        text += f"\n\nNot shown to the student. {verdict.evidence}"
     check = v4.new_code_cell(f'self_check("{item.name}")', outputs=[_output("text", text)])
     yield cells.tagged(check, item.name, grade=True, points=item.maximum)
     comment = v4.new_markdown_cell(f"Your comment on `{item.name}`:")

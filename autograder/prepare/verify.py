@@ -52,6 +52,10 @@ def _answers(question: keys.Question, rubric: Rubric) -> Iterator[Check]:
             f"{question.name}: right answer {label} is judged “{verdict.finding}”",
         )
     for mistake in question.mistakes:
+        if isinstance(question, keys.Prediction):
+            credit = verdict_on(mistake.answer, rubric).credit
+            yield credit < 1, f"{question.name}: “{mistake.name}” earns {credit:.0%}"
+            continue
         verdict = trial(question, mistake.answer, rubric, np.random.default_rng(0))
         yield (
             verdict.finding == mistake.name,
@@ -76,8 +80,10 @@ def _leaks(
     held = (s for s in leaks.secrets(source, assignment.name) if s.is_in(leaks.on_one_line(text)))
     found += dict.fromkeys(secret.subject for secret in held)
     for rubric in hidden:
-        if rubric.name in practice and plain.dumps(practice[rubric.name].data) == plain.dumps(
-            rubric.data
+        if (
+            rubric.name in practice
+            and not rubric.is_fixed
+            and plain.dumps(practice[rubric.name].data) == plain.dumps(rubric.data)
         ):
             found.append(f"the hidden data of {rubric.name}, which do not depend on the secret")
     return found

@@ -42,6 +42,7 @@ class AutoMark:
     reading: str
     overlay: dict[str, Any] | None = None
     is_for_the_marker: bool = False  # a failure of our own is never a 0
+    evidence: str = ""  # the hidden input and both values, and so never for the student
 
 
 @dataclass(frozen=True)

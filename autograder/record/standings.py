@@ -209,7 +209,7 @@ def _lateness(history: History, deadline: Deadline, student: str, counted: Count
 
 
 def _light(result: Result) -> Result:
-    marks = [replace(mark, overlay=None, hint="", reading="") for mark in result.marks]
+    marks = [replace(mark, overlay=None, hint="", reading="", evidence="") for mark in result.marks]
     return replace(result, marks=marks, written={}, errors=[])
 
 

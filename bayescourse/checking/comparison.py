@@ -6,7 +6,7 @@ have a known error even where a mean or standard deviation has none.
 """
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ import numpy as np
 from scipy.special import rel_entr
 
 from bayescourse.checking.findings import Finding
-from bayescourse.checking.rubric import Overlay
+from bayescourse.checking.rubric import Case, Overlay
 from bayescourse.diagnostics import capped_ess
 
 PROBABILITIES = np.array([0.025, 0.1, 0.25, 0.5, 0.75, 0.9, 0.975])
@@ -46,11 +46,39 @@ class Difference:
         return self.size > 1
 
 
+@dataclass(frozen=True)
+class Worst:
+    """The largest difference over several data sets."""
+
+    difference: Difference
+    case: int
+    quantity: str
+    quantiles: str  # of the draws, beside the reference's
+    overlay: Overlay
+
+
+def worst(draws: Sequence[Mapping[str, np.ndarray]], expected: Sequence[Case]) -> Worst:
+    references = [case["posterior"] for case in expected]
+    differences = list(map(difference, draws, references))
+    case = int(np.argmax([one.size for one in differences]))
+    column, reference = differences[case].column, references[case]
+    label, ends = _labels(reference)[column], [0, _MEDIAN, -1]
+    hers = np.quantile(_columns(draws[case])[:, :, column], PROBABILITIES[ends])
+    both = (", ".join(f"{x:.3g}" for x in row) for row in (hers, reference["cuts"][ends, column]))
+    text = "The 2.5%, 50% and 97.5% points of {} are {} in your draws, and {} in the reference."
+    picture = overlay(draws[case], reference, column)
+    return Worst(
+        differences[case], case, label.partition("[")[0], text.format(label, *both), picture
+    )
+
+
 def summarise(draws: Mapping[str, np.ndarray], exact: bool = False) -> Summary:
     """Reduce draws of shape (chain, draw, ...) to what a comparison needs, as plain data."""
     columns = _columns(draws)
     flat = columns.reshape(-1, columns.shape[2])
-    cuts = np.quantile(flat, PROBABILITIES, axis=0, method="inverted_cdf")
+    constant = is_constant(columns)
+    flat[:, constant] = flat[0, constant]
+    cuts = np.quantile(flat, PROBABILITIES, axis=0, method="inverted_cdf") + 1e-6 * constant
     low = flat <= cuts[_MEDIAN]
     together = low.T.astype(float) @ low / len(flat)
     dependence = np.abs(together - np.outer(low.mean(axis=0), low.mean(axis=0)))
@@ -60,6 +88,7 @@ def summarise(draws: Mapping[str, np.ndarray], exact: bool = False) -> Summary:
     return {
         "shapes": {name: list(values.shape[2:]) for name, values in draws.items()},
         "discrete": discrete,
+        "constant": constant,
         "cuts": cuts,
         "below": (flat[:, np.newaxis] <= cuts).mean(axis=0),
         "pairs": np.stack([first, second]),
@@ -69,33 +98,48 @@ def summarise(draws: Mapping[str, np.ndarray], exact: bool = False) -> Summary:
     }
 
 
+def is_constant(columns: np.ndarray) -> np.ndarray:
+    """Which columns only rounding moves, such as the diagonal of a correlation matrix."""
+    return np.asarray(np.ptp(columns, axis=(0, 1)) <= 1e-12 * np.abs(columns[0, 0]))
+
+
 def difference(draws: Mapping[str, np.ndarray], reference: Summary) -> Difference:
     """Find where draws of shape (chain, draw, ...) depart most from the reference."""
     columns, labels = _columns(draws), _labels(reference)
     by_cut = _effective_draws(columns)
-    central = np.nan_to_num(np.fmin.reduce(by_cut[_CENTRAL]))
+    # The mean of three estimates, since the least of them is now and then far too low.
+    worth = np.ma.masked_invalid(by_cut[_CENTRAL]).mean(axis=0).filled(0)
     for column, values in enumerate(np.moveaxis(columns, 2, 0)):
-        if np.ptp(values) == 0:
-            text = f"Every draw of {labels[column]} is the same. Was a random key used twice?"
+        if reference.get("constant", np.zeros(len(labels)))[column]:
+            worth[column] = np.inf
+        elif np.ptp(values) == 0:
+            text = f"Every draw of {labels[column]} is the same."
             return Difference(np.inf, column, Finding.DRAWS_THAT_NEVER_VARY, text)
-        if _is_repeated(values):
+        elif _is_repeated(values):
             text = f"The same run of draws of {labels[column]} occurs again. Each must be new."
             return Difference(np.inf, column, Finding.REPEATED_DRAWS, text)
-        if not reference["discrete"][column]:
-            central[column] = min(central[column], len(np.unique(values)))
-    if central.min() < MIN_EFFECTIVE_DRAWS:
+        elif not reference["discrete"][column]:
+            worth[column] = min(worth[column], len(np.unique(values)))
+    if worth.min() < MIN_EFFECTIVE_DRAWS:
         text = (
-            f"The draws of {labels[central.argmin()]} are worth {central.min():.0f} independent "
+            f"The draws of {labels[worth.argmin()]} are worth {worth.min():.0f} independent "
             f"ones, and {MIN_EFFECTIVE_DRAWS} are needed to judge them."
         )
-        return Difference(np.inf, int(central.argmin()), Finding.TOO_FEW_EFFECTIVE_DRAWS, text)
-    return _largest_departure(columns, np.fmin(by_cut, central), reference)
+        return Difference(np.inf, int(worth.argmin()), Finding.TOO_FEW_EFFECTIVE_DRAWS, text)
+    return _largest_departure(columns, np.fmin(by_cut, worth), reference)
+
+
+def departure(draws: Mapping[str, np.ndarray], reference: Summary) -> Difference:
+    """As `difference`, but only the distribution is judged, however little the draws are worth."""
+    columns = _columns(draws)
+    return _largest_departure(columns, _effective_draws(columns), reference)
 
 
 def _largest_departure(
     columns: np.ndarray, effective: np.ndarray, reference: Summary
 ) -> Difference:
     labels, (first, second) = _labels(reference), reference["pairs"]
+    effective = np.fmin(effective, np.nan_to_num(np.fmin.reduce(effective[_CENTRAL])))
     below = columns[:, :, np.newaxis] <= reference["cuts"]
     shares = below.mean(axis=(0, 1))
     tests = shares.size + len(first)

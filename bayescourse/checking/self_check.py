@@ -7,28 +7,35 @@ import lzma
 import os
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from bayescourse.checking import deprecations, evidence, plain, unfinished
+from bayescourse.checking import deprecations, evidence, plain, showing, unfinished
 from bayescourse.checking.findings import Finding
 from bayescourse.checking.judge import judge
-from bayescourse.checking.rubric import Rubric, Verdict
+from bayescourse.checking.rubric import Rubric, Verdict, from_plain
 
 WRITTEN_PLACEHOLDER = "YOUR ANSWER HERE"
-_LONGEST_SHOWN = 70
 
 
 def pack(rubrics: Sequence[Rubric]) -> str:
     """Write practice rubrics as the text that `SelfCheck` reads."""
-    return base64.b64encode(lzma.compress(plain.dumps(list(map(asdict, rubrics))))).decode()
+    return base64.b64encode(
+        lzma.compress(plain.dumps([asdict(_public(r)) for r in rubrics]))
+    ).decode()
+
+
+def _public(rubric: Rubric) -> Rubric:
+    """Leave out what each mistake earns, and an answer that is the same in grading."""
+    if rubric.is_fixed:
+        return replace(rubric, expected=[], mistakes=[], hint="")
+    mistakes = [replace(m, credit=float(m.credit == 1), parts=[]) for m in rubric.mistakes]
+    return replace(rubric, mistakes=mistakes)
 
 
 def unpack(packed: str) -> list[Rubric]:
-    return list(map(Rubric.from_plain, plain.loads(lzma.decompress(base64.b64decode(packed)))))
+    return from_plain(plain.loads(lzma.decompress(base64.b64decode(packed))))
 
 
 class SelfCheck:
@@ -53,12 +60,12 @@ class SelfCheck:
         with deprecations.noted() as notes:
             verdicts = {name: _judged(rubric, namespace) for name, rubric in self._rubrics.items()}
         for name, verdict in verdicts.items():
-            print(f"{'✓' if verdict.credit == 1 else '✗'} {name}: {verdict.finding}")
+            print(f"{_sign(verdict)} {name}: {verdict.finding}")
         faults = {v.explanation for v in verdicts.values() if v.finding == Finding.LIBRARY_FAULT}
         for note in [*notes, *(textwrap.fill(fault, 88) for fault in sorted(faults))]:
             print(note)
-        right = sum(verdict.credit == 1 for verdict in verdicts.values())
-        print(f"\n{right} of {len(verdicts)} coded answers pass on the practice data.")
+        checked = [v.credit == 1 for v in verdicts.values() if v.finding != Finding.NOT_CHECKED]
+        print(f"\n{sum(checked)} of {len(checked)} coded answers pass on the practice data.")
         print(_written_answers())
         print("Restart, run all cells once more, save, and hand in the .ipynb file.")
 
@@ -70,27 +77,22 @@ def _judged(rubric: Rubric, namespace: Mapping[str, Any]) -> Verdict:
     return judge(rubric, ask)
 
 
+def _sign(verdict: Verdict) -> str:
+    if verdict.finding in (Finding.NOT_CHECKED, Finding.FOR_THE_MARKER):
+        return "?"
+    return "✓" if verdict.credit == 1 else "✗"
+
+
 def _report(rubric: Rubric, verdict: Verdict) -> str:
     if verdict.finding == Finding.CORRECT:
-        return f"✓ {rubric.name} is right on the practice data."
-    lines = [f"{'✓' if verdict.credit == 1 else '✗'} {rubric.name}: {verdict.finding}."]
-    lines.append(verdict.explanation)
-    if verdict.credit < 1 and verdict.finding not in (Finding.NO_ANSWER, Finding.LIBRARY_FAULT):
-        lines += [f"Hint: {rubric.hint}", f"Reread: {rubric.reading}"]
-        lines.append(f"One practice input was {_shown(rubric.data[0])}.")
-    return "\n".join(textwrap.fill(line, 88) for line in lines)
-
-
-def _shown(data: Mapping[str, Any]) -> str:
-    def text(value: Any) -> str:
-        if isinstance(value, dict):
-            source = value.get(evidence.EXPRESSION) or f"<{', '.join(value)}>"
-            return source if len(source) <= _LONGEST_SHOWN else "<too long to show>"
-        if np.size(value) > 12:
-            return f"<array of shape {np.shape(value)}>"
-        return str(value.round(4).tolist() if isinstance(value, np.ndarray) else value)
-
-    return ", ".join(f"{name}={text(value)}" for name, value in data.items())
+        lines = [f"✓ {rubric.name} is right on the practice data.", verdict.comparison]
+    else:
+        lines = [f"{_sign(verdict)} {rubric.name}: {verdict.finding}.", verdict.explanation]
+    is_hers = verdict.finding not in (Finding.NO_ANSWER, Finding.LIBRARY_FAULT)
+    if verdict.credit < 1 and is_hers and not rubric.is_fixed:
+        lines.append(f"Practice input: {showing.arguments(rubric.data[verdict.case])}.")
+        lines += [verdict.comparison, f"Hint: {rubric.hint}", f"Reread: {rubric.reading}"]
+    return "\n".join(textwrap.fill(line, 88) for line in lines if line)
 
 
 def _written_answers() -> str:

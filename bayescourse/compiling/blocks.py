@@ -43,13 +43,17 @@ class Mapped:
         return results
 
 
-def map_rows(function: Callable[..., Any], *arguments: np.ndarray) -> Any:
-    """Like ``jax.vmap(function)(*arguments)``, but compiled once for each structure."""
-    stage = Stage(function, *(argument[0] for argument in arguments))
+def over_rows(function: Callable[..., Any], *example: np.ndarray) -> Callable[..., Any]:
+    """Like ``jax.vmap(function)`` for rows like `example`, but compiled once for each structure."""
+    stage = Stage(function, *example)
     outputs, structure = jax.tree.flatten(stage.outputs)
     program, inputs = stage.program(outputs)
-    mapped = Mapped(program, len(arguments))
+    mapped = Mapped(program, len(example))
     positions, check_positions = indices.lookups(stage)
     constants, position_values = stage.evaluator((inputs, positions))()
     check_positions(position_values)
-    return jax.tree.unflatten(structure, mapped(constants, *arguments))
+    return lambda *arguments: jax.tree.unflatten(structure, mapped(constants, *arguments))
+
+
+def map_rows(function: Callable[..., Any], *arguments: np.ndarray) -> Any:
+    return over_rows(function, *(argument[0] for argument in arguments))(*arguments)

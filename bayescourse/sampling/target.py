@@ -175,7 +175,7 @@ def survey(model: ModelFunction, data: Mapping[str, Any]) -> Survey:
         named = [name for name in trace if name in shapes or sites.is_observation(trace[name])]
         plates = {name: sites.plate_names(trace[name]) for name in named}
         lean = LeanPriors(sites.Checked(model))
-        density_model = _summing_out(lean, trace)
+        density_model = summing_out(lean, trace)
         found.append(Survey(layout, density_model, density_model is not lean, shapes, plates))
 
     jax.make_jaxpr(look)()
@@ -187,7 +187,7 @@ def survey(model: ModelFunction, data: Mapping[str, Any]) -> Survey:
     return found[0]
 
 
-def _summing_out(model: ModelFunction, trace: sites.Trace) -> ModelFunction:
+def summing_out(model: ModelFunction, trace: sites.Trace) -> ModelFunction:
     """Sum over the discrete sites that have no data, as NumPyro's NUTS does."""
     discrete = [site for site in trace.values() if sites.is_discrete_latent(site)]
     if not discrete:

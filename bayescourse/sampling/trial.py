@@ -20,15 +20,12 @@ from bayescourse.errors import ModelError, ModelFunction
 
 
 @contextlib.contextmanager
-def on_failure(
-    attempt: Callable[[ModelFunction, dict[str, Any]], Any],
-    besides: type[Exception] | tuple[()] = (),
-) -> Iterator[None]:
+def on_failure(attempt: Callable[[ModelFunction, dict[str, Any]], Any]) -> Iterator[None]:
     """Let the block's error stand if `attempt(model, data)` works, else raise `LibraryError`."""
     try:
         yield
     except Exception as error:
-        if not (isinstance(error, besides) or own_code.stub_behind(error)):
+        if not own_code.stub_behind(error):
             try:
                 attempt(_known_model, {"with_discrete": _was_summing_out(_original(error))})
             except Exception as failure:
@@ -49,7 +46,7 @@ def _known_model(with_discrete: bool) -> None:
 
 def _was_summing_out(error: Exception) -> bool:
     frames = traceback.extract_tb(error.__traceback__)
-    return any("funsor" in frame.filename or frame.name == "_summing_out" for frame in frames)
+    return any("funsor" in frame.filename or frame.name == "summing_out" for frame in frames)
 
 
 def _original(error: Exception) -> Exception:

@@ -14,8 +14,6 @@ from autograder import cells
 from autograder.course import Assignment
 from autograder.prepare import release
 from autograder.prepare.references.rubrics import verdict_on
-from bayescourse.checking import evidence
-from bayescourse.checking.judge import PICTURE_DRAWS, judge
 from bayescourse.checking.rubric import Rubric
 from benchmarks.fairness.mutants import mutants, same_posterior
 
@@ -39,9 +37,7 @@ class ModelAnswer:
                 name: partial(_seeded, getattr(bc, name), seed) for name in ("fit", "predict")
             }
             with mock.patch.multiple(bc, **seeded):  # type: ignore[call-overload]
-                verdict = verdict_on(
-                    self._namespace[rubric.name], replace(rubric, data=data, follows=None)
-                )
+                verdict = verdict_on(self._namespace[rubric.name], replace(rubric, data=data))
             if verdict.credit < 1:
                 failed.append(seed)
         return failed
@@ -53,7 +49,7 @@ class ModelAnswer:
             namespace = dict(self._namespace)
             exec(source, namespace)
             mutant = namespace[rubric.name]
-            if judge(rubric, partial(without_pictures, mutant)).credit < 1:
+            if verdict_on(mutant, rubric).credit < 1:
                 real += 1
             elif not all(same_posterior(original, mutant, data) for data in rubric.data):
                 real += 1
@@ -63,10 +59,3 @@ class ModelAnswer:
 
 def _seeded(function: Any, seed: int, /, *arguments: Any, **keywords: Any) -> Any:
     return function(*arguments, **keywords | {"seed": seed})
-
-
-def without_pictures(answer: Any, request: dict[str, Any]) -> dict[str, Any]:
-    """Skip the short fit that only draws a wrong model for its feedback page."""
-    if request.get("draws") == PICTURE_DRAWS:
-        return {"finding": "Skipped", "explanation": ""}
-    return evidence.collect(answer, request)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from bayescourse.checking.rubric import Rubric
 
 # Raise this when stored references no longer suit the judge. They are then made again.
-VERSION = 1
+VERSION = 2
 PRACTICE_SECRET = "practice"
 
 
@@ -43,14 +43,14 @@ def hidden(assignment: Assignment, say: Say, renew: bool = False) -> Stored:
 def as_rubrics(references: Stored, edition: Edition) -> list["Rubric"]:
     """Return one for each question that the notebook asks. It may have dropped some."""
     from bayescourse.checking import plain
-    from bayescourse.checking.rubric import Rubric
+    from bayescourse.checking.rubric import from_plain
 
-    known = {fields["name"]: fields for fields in plain.loads(references.content.encode())}
+    known = {rubric.name: rubric for rubric in from_plain(plain.loads(references.content.encode()))}
     if lacking := [name for name in edition.names("check") if name not in known]:
         raise CourseError(
             f"The notebook asks for {', '.join(lacking)}, which its key does not have."
         )
-    return [Rubric.from_plain(known[name]) for name in edition.names("check")]
+    return [known[name] for name in edition.names("check")]
 
 
 def practice(key: Path, path: Path, say: Say) -> str:
@@ -69,13 +69,15 @@ def _maker(
     key: Path, secret: str, write: Callable[[Any], str], say: Say, what: str = "references"
 ) -> Callable[[], str]:
     from autograder import keys
+    from autograder.prepare.references import rehearsal
     from autograder.prepare.references.rubrics import make_rubric
 
     def make() -> str:
-        made = []
-        for question in keys.load(key):
+        made, questions = [], keys.load(key)
+        rehearsal.rehearse(questions, key)
+        for question in questions:
             say(f"Making the {what} for {key.parent.name}: {question.name}")
-            made.append(make_rubric(question, secret))
+            made.append(make_rubric(question, secret, questions))
         return write(made)
 
     return make

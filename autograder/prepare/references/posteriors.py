@@ -72,11 +72,17 @@ def _runs(
         settings = Settings(length, 1000, 4, seed, target_accept, log_likelihood=False)
         groups = sample(model, [accepted(model, data)], settings)[0].groups
         draws = {name: groups["posterior"][name] for name in names}
-        r_hats, sizes = zip(*map(diagnostics.convergence, draws.values()), strict=True)
+        r_hats, sizes = zip(*map(_convergence, draws.values()), strict=True)
         method = {"method": "NUTS", "draws": 4 * length, "target_accept": target_accept}
         checks = {
-            "ess": min(size.min() for size in sizes),
-            "r_hat": max(r_hat.max() for r_hat in r_hats),
+            "ess": min(size.min(initial=np.inf) for size in sizes),
+            "r_hat": max(r_hat.max(initial=1) for r_hat in r_hats),
             "divergences": groups["sample_stats"]["diverging"].sum(),
         }
         yield draws, method | checks | {"seed": seed}
+
+
+def _convergence(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Leave out what cannot vary, such as the diagonal of a correlation matrix."""
+    columns = values.reshape(*values.shape[:2], -1)
+    return diagnostics.convergence(columns[:, :, ~comparison.is_constant(columns)])

@@ -1,0 +1,121 @@
+"""Judge draws by their distribution, and a sampler also by its steps."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bayescourse.checking import comparison
+from bayescourse.checking.findings import Finding, Slip
+from bayescourse.checking.judge import credit
+from bayescourse.checking.judge.examiner import Examiner
+from bayescourse.checking.rubric import Rubric, Verdict
+from bayescourse.draws import Draws
+
+SEED = "seed"
+_BRIEF = 200
+_STEPS = "The question's chain would move {}. Check the proposal, and when a draw is recorded."
+
+Found = Sequence[Mapping[str, Any]]
+
+
+def verdict(examiner: Examiner) -> Verdict:
+    rubric = examiner.rubric
+    found = [examiner.draws(case) for case in examiner.cases]
+    reached = by_distribution(rubric, found)
+    if "steps" in rubric.expected[0] and reached.finding in (
+        Finding.CORRECT,
+        Finding.TOO_FEW_EFFECTIVE_DRAWS,
+    ):
+        reached = _by_steps(rubric, found, reached)
+    named = list(slips(rubric, found))
+    if reached.credit and rubric.is_seeded and not _heeds_its_seed(examiner):
+        named.append(Slip.SEED)
+    return credit.with_slips(reached, named)
+
+
+def by_distribution(rubric: Rubric, found: Found) -> Verdict:
+    draws = [own["draws"] for own in found]
+    worst = comparison.worst(draws, rubric.expected[: len(draws)])
+    difference = worst.difference
+    if not difference.matters:
+        return Verdict(1.0, Finding.CORRECT, overlay=worst.overlay)
+    wrong = Verdict(
+        0.0,
+        difference.finding,
+        difference.explanation,
+        worst.overlay,
+        (worst.quantity,),
+        worst.case,
+        worst.quantiles,
+    )
+    for mistake in rubric.mistakes if np.isfinite(difference.size) else ():
+        pairs = zip(draws, mistake.expected, strict=False)
+        if not any(comparison.difference(own, case["posterior"]).matters for own, case in pairs):
+            return replace(
+                wrong, credit=mistake.credit, finding=mistake.name, explanation=mistake.explanation
+            )
+    return wrong
+
+
+def slips(rubric: Rubric, found: Found) -> Iterator[Slip]:
+    for own, data in zip(found, rubric.data, strict=False):
+        if own.get("slip"):
+            yield Slip(own["slip"])
+        if is_short(rubric, data, own["count"]):
+            yield Slip.FEW_DRAWS
+
+
+def is_short(rubric: Rubric, data: Mapping[str, Any], count: int) -> bool:
+    least = data[rubric.least_draws] if isinstance(rubric.least_draws, str) else rubric.least_draws
+    # A chain may or may not count its start.
+    return bool(count < least - 1)
+
+
+def steps_of(draws: Draws) -> Draws:
+    return {name: np.abs(np.diff(values, axis=1)) for name, values in draws.items()}
+
+
+def movement(steps: Draws) -> dict[str, float]:
+    flat = np.concatenate([values.ravel() for values in steps.values()])
+    return {"moves": np.mean(flat > 0), "length": flat.sum() / max(1, np.count_nonzero(flat))}
+
+
+def _by_steps(rubric: Rubric, found: Found, so_far: Verdict) -> Verdict:
+    for number, (own, case) in enumerate(zip(found, rubric.expected, strict=True)):
+        steps, wanted = steps_of(own["draws"]), case["steps"]
+        if own["count"] < 1000 or not comparison.departure(steps, wanted).matters:
+            continue
+        moves, length = movement(steps).values()
+        how = "by steps of other lengths"
+        if abs(moves - wanted["moves"]) > 0.03:
+            how = "less often" if moves > wanted["moves"] else "more often"
+        right = "The draws have the right distribution. " * (so_far.credit == 1)
+        shown = (
+            f"Your chain moves at {moves:.0%} of its steps, by {length:.3g} on average. It should "
+            f"move at {wanted['moves']:.0%}, by {wanted['length']:.3g}."
+        )
+        text = right + _STEPS.format(how)
+        return Verdict(
+            so_far.credit / 2,
+            Finding.WRONG_STEPS,
+            text,
+            so_far.overlay,
+            ("the steps",),
+            number,
+            shown,
+        )
+    return so_far
+
+
+def _heeds_its_seed(examiner: Examiner) -> bool:
+    data, count = examiner.rubric.data[0], examiner.rubric.least_draws
+    brief = data | ({count: _BRIEF} if isinstance(count, str) else {})
+    first, again, other = (
+        np.concatenate(
+            [x.ravel() for x in examiner.draws(0, data=brief | {SEED: seed})["draws"].values()]
+        )
+        for seed in (data[SEED], data[SEED], data[SEED] + 1)
+    )
+    return np.array_equal(first, again) and not np.array_equal(first, other)

@@ -1,0 +1,139 @@
+"""Judge a fit by the model and the data that it was given, and by the draws that it returns."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from bayescourse.checking import showing
+from bayescourse.checking.findings import Finding, Slip
+from bayescourse.checking.judge import credit, draws, models
+from bayescourse.checking.judge.examiner import Examiner
+from bayescourse.checking.rubric import AnswerError, Verdict
+
+# With fewer, it is her settings and not the sampler that leave too few effective draws.
+_ENOUGH_DRAWS = 2000
+_A_SUMMARY = 20
+_SAMPLER = "The model and its data are right, but the sampler's draws are not. A person marks this."
+
+
+def verdict(examiner: Examiner) -> Verdict:
+    rubric = examiner.rubric
+    asking = {"follows": rubric.follows, "non_centred": rubric.is_non_centred}
+    examiner = replace(examiner, always=asking)
+    first = examiner.draws(0)
+    if "fit" not in first:
+        return _with_no_fit(examiner, first)
+    fit = first["fit"]
+    is_own = fit["is_own"] and all(
+        examiner.evidence("fit", case, fit=fit["number"], non_centred=False)["is_own"]
+        for case in examiner.cases[1:]
+    )
+    if not is_own and (other := _other_model(examiner, fit)):
+        return other
+    reached = _by_result(examiner, first)
+    if rubric.is_non_centred and fit["is_centred"] and reached.credit + reached.is_for_the_marker:
+        return _centred(reached, is_own)
+    return reached
+
+
+def _with_no_fit(examiner: Examiner, first: Mapping[str, Any]) -> Verdict:
+    found = [first, *map(examiner.draws, examiner.cases[1:])]
+    reached = draws.by_distribution(examiner.rubric, found)
+    if reached.finding != Finding.CORRECT:
+        return reached
+    text = "The draws look right, but neither bc.fit nor NumPyro's MCMC fitted a model to get them."
+    return Verdict(0.0, Finding.FOR_THE_MARKER, f"{text} A person marks this.", reached.overlay)
+
+
+def _model_question(examiner: Examiner, **always: Any) -> Examiner:
+    rubric, model = examiner.rubric, examiner.rubric.followed
+    assert model
+    if rubric.fitted:
+        model = replace(model, data=rubric.data, expected=rubric.fitted, mistakes=[])
+    return Examiner(model, examiner.ask, always=always)
+
+
+def _other_model(examiner: Examiner, fit: Mapping[str, Any]) -> Verdict | None:
+    """Judge the fitted model, unless it is right or is her answer to the model's own question."""
+    fitted = _model_question(examiner, name=examiner.rubric.name, fit=fit["number"])
+    found = models.densities(fitted)
+    if models.are_same(found, fitted.rubric.expected):
+        return None
+    try:
+        if models.are_same(found, models.densities(_model_question(examiner))):
+            return None
+    except AnswerError as error:
+        if error.finding == Finding.LIBRARY_FAULT:
+            raise
+    reached = models.verdict_on(fitted, found)
+    # She may name or derive a quantity after the fit, and her draws then show if it is right.
+    derived = [part for part in reached.parts if "derived" in part]
+    is_after = all(part.split()[-1] not in fit["sites"] for part in derived)
+    if reached.credit == 1 or (len(derived) == len(reached.parts) > 0 and is_after):
+        return None
+    if reached.finding == Finding.SLIP and len(fit["sites"]) < len(examiner.shapes(0)):
+        return None
+    text = f"This concerns the model and the data that are fitted here. {reached.explanation}"
+    if examiner.rubric.fitted or not reached.comparison:
+        return replace(reached, explanation=text, case=reached.case * bool(examiner.rubric.fitted))
+    data = showing.arguments(fitted.rubric.data[reached.case])
+    return replace(
+        reached, explanation=text, case=0, comparison=f"With {data}: {reached.comparison}"
+    )
+
+
+def _by_result(examiner: Examiner, first: Mapping[str, Any]) -> Verdict:
+    """The model is right, or is her own. One fit shows if its draws are passed on."""
+    rubric, fit = examiner.rubric, first["fit"]
+    is_short = draws.is_short(rubric, rubric.data[0], fit["count"])
+    if "draws" not in first or (first["count"] < _A_SUMMARY and not fit["has_its_draws"]):
+        is_a_name = first.get("finding") in (Finding.MISSING_QUANTITY, Finding.WRONG_SHAPE)
+        if fit["has_its_draws"] and is_a_name and _own_model_is_wrong(examiner):
+            return credit.with_slips(_followed_through(examiner), [Slip.FEW_DRAWS] * is_short)
+        return credit.with_slips(Verdict(1.0, Finding.CORRECT), [Slip.NOT_THE_DRAWS])
+    found = [first, *map(examiner.draws, examiner.cases[1:] if fit["altered"] else ())]
+    reached = draws.by_distribution(rubric, [own for own in found if "draws" in own])
+    slips = list(draws.slips(rubric, [own for own in found if "draws" in own]))
+    is_intact = fit["has_its_draws"] and not set(fit["altered"]) & set(fit["sites"])
+    if (reached.credit < 1 or Slip.NAME in slips) and is_intact and _own_model_is_wrong(examiner):
+        through = replace(_followed_through(examiner), overlay=reached.overlay)
+        return credit.with_slips(through, [slip for slip in slips if slip != Slip.NAME])
+    if reached.credit < 1 and is_intact and reached.parts[0] in fit["sites"]:
+        if not (is_short or fit["count"] < _ENOUGH_DRAWS):
+            shown = f"{reached.explanation} {reached.comparison}"
+            return replace(
+                reached,
+                credit=0.0,
+                finding=Finding.FOR_THE_MARKER,
+                explanation=_SAMPLER,
+                comparison=shown,
+            )
+        reached = replace(reached, credit=1.0, finding=Finding.CORRECT, explanation="", parts=())
+        slips.append(Slip.FEW_DRAWS)
+    return credit.with_slips(reached, slips)
+
+
+def _own_model_is_wrong(examiner: Examiner) -> bool:
+    own = _model_question(examiner)
+    try:
+        found = models.densities(own)
+    except AnswerError as error:
+        if error.finding == Finding.LIBRARY_FAULT:
+            raise
+        return False
+    return not models.are_same(found, own.rubric.expected)
+
+
+def _followed_through(examiner: Examiner) -> Verdict:
+    text = (
+        f"This fits your {examiner.rubric.follows} as asked. Where that model differs from the "
+        "question's, it costs no points a second time."
+    )
+    return Verdict(1.0, Finding.CORRECT_FOR_YOUR_MODEL, text)
+
+
+def _centred(reached: Verdict, is_own: bool) -> Verdict:
+    text = "The model that is fitted here still samples a parameter whose prior depends on another."
+    if is_own or reached.credit < 1:
+        return Verdict(0.25, Finding.NOT_REPARAMETERISED, text, reached.overlay, ("the form",))
+    return Verdict(0.0, Finding.FOR_THE_MARKER, f"{text} A person marks this.", reached.overlay)
