@@ -14,7 +14,6 @@ from bayescourse.checking.rubric import Rubric, Verdict
 from bayescourse.draws import Draws
 
 SEED = "seed"
-_BRIEF = 200
 _STEPS = "The question's chain would move {}. Check the proposal, and when a draw is recorded."
 
 Found = Sequence[Mapping[str, Any]]
@@ -30,7 +29,7 @@ def verdict(examiner: Examiner) -> Verdict:
     ):
         reached = _by_steps(rubric, found, reached)
     named = list(slips(rubric, found))
-    if reached.credit and rubric.is_seeded and not _heeds_its_seed(examiner):
+    if reached.credit and rubric.is_seeded and not _heeds_its_seed(examiner, found[0]["draws"]):
         named.append(Slip.SEED)
     return credit.with_slips(reached, named)
 
@@ -109,13 +108,11 @@ def _by_steps(rubric: Rubric, found: Found, so_far: Verdict) -> Verdict:
     return so_far
 
 
-def _heeds_its_seed(examiner: Examiner) -> bool:
-    data, count = examiner.rubric.data[0], examiner.rubric.least_draws
-    brief = data | ({count: _BRIEF} if isinstance(count, str) else {})
-    first, again, other = (
-        np.concatenate(
-            [x.ravel() for x in examiner.draws(0, data=brief | {SEED: seed})["draws"].values()]
-        )
-        for seed in (data[SEED], data[SEED], data[SEED] + 1)
-    )
-    return np.array_equal(first, again) and not np.array_equal(first, other)
+def _heeds_its_seed(examiner: Examiner, first: Draws) -> bool:
+    data = examiner.rubric.data[0]
+
+    def repeats(seed: int) -> bool:
+        again = examiner.draws(0, data=data | {SEED: seed})["draws"]
+        return all(np.array_equal(again[name], first[name]) for name in first)
+
+    return repeats(data[SEED]) and not repeats(data[SEED] + 1)
