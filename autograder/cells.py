@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING, Any
 
+from autograder import pictures
 from autograder.edition import Given, Role
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
 
-SELF_CHECKS, HAND_IN = "self-checks", "hand-in"
+SELF_CHECKS, HAND_IN, HAND_IN_TEXT = "self-checks", "hand-in", "hand-in-text"
+# A source notebook with the first ships files, and one with the second is an exam.
+FILES, EXAM_SET_UP, SET_UP = "shipped-files", "exam-set-up", "plain-set-up"
+# The cells that `add` puts around the author's own.
+ADDED = ("install", FILES, SELF_CHECKS, EXAM_SET_UP, SET_UP, HAND_IN_TEXT, HAND_IN)
+UNPACK = "_unpack_files"  # the function that the cell FILES calls
 ANSWER_SUFFIX = "-answer"
 PLACEHOLDER = "YOUR ANSWER HERE"
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
-BEGIN_SCHEME, END_SCHEME = "=== BEGIN MARK SCHEME ===", "=== END MARK SCHEME ==="
+SCHEME = re.compile(r"(?m)^.*BEGIN MARK SCHEME.*\n((?s:.*?))(?:^.*END MARK SCHEME.*\n?|\Z)")
 
 
 def marks(cell: NotebookNode) -> dict[str, Any]:
@@ -24,12 +31,16 @@ def name(cell: NotebookNode) -> str | None:
     return marks(cell).get("grade_id")
 
 
+def has(notebook: NotebookNode, wanted: str) -> bool:
+    return wanted in map(name, notebook.cells)
+
+
 def is_answer(cell: NotebookNode) -> bool:
     return bool(marks(cell).get("solution"))
 
 
 def is_written(cell: NotebookNode) -> bool:
-    """Whether a person marks this cell."""
+    """Whether a person marks this cell, be it text or code."""
     return is_answer(cell) and bool(marks(cell).get("grade"))
 
 
@@ -43,6 +54,8 @@ def as_given(cell: NotebookNode) -> Given:
     if is_answer(cell):
         role = "written" if is_written(cell) else "answer"
     source = "" if name(cell) == SELF_CHECKS else "".join(cell["source"])
+    if cell["cell_type"] != "code":
+        source = pictures.named(source)
     points, checksum = float(marks(cell).get("points", 0)), marks(cell).get("checksum", "")
     return Given(name(cell) or "", role, cell["cell_type"] == "code", source, points, checksum)
 
@@ -56,6 +69,5 @@ def tagged(cell: NotebookNode, name: str, **given: Any) -> NotebookNode:
 
 
 def split_scheme(source: str) -> tuple[str, str]:
-    """Separate a written model answer from its mark scheme."""
-    answer, _, rest = source.partition(BEGIN_SCHEME)
-    return answer.strip(), rest.partition(END_SCHEME)[0].strip()
+    """Separate a model answer from its mark scheme."""
+    return SCHEME.sub("", source).strip(), "\n".join(SCHEME.findall(source)).strip()

@@ -104,14 +104,19 @@ def init(root: Path) -> None:
 @click.argument("folder", type=_PATH)
 @_course_option
 @click.option("--replace", is_flag=True, help="Overwrite an assignment of the same name.")
-def add(folder: Path, root: Path, replace: bool) -> None:
+@click.option(
+    "--exam/--no-exam",
+    default=None,
+    help="Release it with no self-checks. It is kept for later runs [default: no]",
+)
+def add(folder: Path, root: Path, replace: bool, exam: bool | None) -> None:
     """Add the assignment in FOLDER to the course."""
     from autograder import console, pipeline
     from autograder.record import books
 
     course = books.open_course(root, console.say)
     with course.locked():
-        history = pipeline.add(course, folder, replace, console.say)
+        history = pipeline.add(course, folder, replace, console.say, exam)
     name, step = history.assignment.name, "grade" if history.receipts else "verify"
     click.echo(f"Added {name}. Next: autograder {step} {name} --course {root}")
 

@@ -95,7 +95,7 @@ def _table(everyone: Sequence[Standing]) -> Table:
     for one in everyone:
         result = one.result
         maximum = sum(mark.maximum for mark in result.marks)
-        points = "" if result.score is None else f"{result.score:g}/{maximum:g}"
+        points = "" if not result.marks else f"{result.score:g}/{maximum:g}"
         lost = [mark for mark in result.marks if mark.points < mark.maximum]
         reasons = [f"{mark.question}: {mark.finding}" for mark in lost]
         if lost and result.score == 0 and len({mark.finding for mark in lost}) == 1:

@@ -1,9 +1,10 @@
 """Take one hand-in through repair, run and judge, to its result and the marker's notebook."""
 
+import re
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path, PurePosixPath
 
 import nbformat
 from nbformat import NotebookNode
@@ -14,14 +15,14 @@ from autograder.errors import CourseError, Say, UnreadableError
 from autograder.files import digest, file_digest, write_atomically
 from autograder.judge import judge_work
 from autograder.marking import notebook as marked
-from autograder.prepare import references, release
+from autograder.prepare import references, release, shipping
 from autograder.record.history import History
 from autograder.record.results import AutoMark, Result, answer_digest
 from autograder.record.standings import rounded
 from autograder.repair.written import Answer
 from autograder.run.child import Setting
 from autograder.run.limits import Limits
-from autograder.run.sandbox import Folder
+from autograder.run.sandbox import CellRun, Folder
 from bayescourse.checking.findings import Finding
 from bayescourse.checking.rubric import Rubric, Verdict
 
@@ -34,14 +35,18 @@ class Grader:
     model_answers: Mapping[str, str]
     rubrics: Sequence[Rubric]
     setting: Setting
+    shipped: Mapping[str, Path] = field(default_factory=dict)
 
     def grade(self, path: Path, filename: str, folder: Folder) -> Graded:
+        shipped = {PurePosixPath(folder.start_in, n).as_posix(): x for n, x in self.shipped.items()}
+        folder = _her_own(folder, shipped)
         beside = {name.removeprefix(f"{folder.start_in}/"): x for name, x in folder.files.items()}
         try:
             work = repair.repair(path, filename, self.editions, beside)
         except UnreadableError as error:
             return Result("unreadable", cause=str(error)), None
-        judged = judge_work(work, folder, self.rubrics, self.setting)
+        around = replace(folder, files={**shipped, **folder.files})
+        judged = judge_work(work, around, self.rubrics, self.setting)
         edition, rubrics = self.editions[-1], {rubric.name: rubric for rubric in self.rubrics}
         coded = [item for item in edition.items if not item.is_written]
         marks = [_mark(item, rubrics[item.name], judged.verdicts[item.name]) for item in coded]
@@ -54,7 +59,7 @@ class Grader:
             unanswered=[
                 name for name, answer in work.written.items() if answer.state == "untouched"
             ],
-            answers=_digests(work, coded, folder),
+            answers=_digests(work, coded, folder, judged.runs),
         )
         return result, marked.compose(work, judged.runs, marks, edition, self.model_answers)
 
@@ -70,13 +75,24 @@ def make(
     """Get ready to grade, and prove on the model answer, once for each `stamp`, that it works."""
     assignment, rubrics = history.assignment, references.as_rubrics(hidden, history.edition)
     source = release.read_source(assignment)
-    grader = Grader(history.editions, release.model_answers(source), rubrics, setting)
+    answers, shipped = release.model_answers(source), shipping.of(assignment, source)
+    grader = Grader(history.editions, answers, rubrics, setting, shipped)
     proof = assignment.cache / "model-answer"
     if not proof.exists() or proof.read_text() != stamp:
         say(f"Checking the model answer of {assignment.name}")
         _run_model_answer(grader, release.solved(source, source))
         write_atomically(proof, stamp)
     return grader
+
+
+def _her_own(folder: Folder, shipped: Mapping[str, Path]) -> Folder:
+    """A file that she was given, and handed back as it was, is no part of her work."""
+    files = {
+        name: path
+        for name, path in folder.files.items()
+        if name not in shipped or file_digest(path) != file_digest(shipped[name])
+    }
+    return replace(folder, files=files)
 
 
 def _run_model_answer(grader: Grader, solved: NotebookNode) -> None:
@@ -100,12 +116,15 @@ def _mark(item: Item, rubric: Rubric, verdict: Verdict) -> AutoMark:
     return AutoMark(item.name, points, item.maximum, *texts, overlay, is_ours)
 
 
-def _digests(work: repair.Work, coded: Sequence[Item], folder: Folder) -> dict[str, str]:
+def _digests(
+    work: repair.Work, coded: Sequence[Item], folder: Folder, runs: Sequence[CellRun]
+) -> dict[str, str]:
     """A coded answer may lean on any of her code, and one that was not found may be anywhere."""
     code = [cell.source for cell in work.cells if cell.is_code and not cell.is_supplied]
     modules = [file_digest(path) for name, path in folder.files.items() if name.endswith(".py")]
     everything = "\n".join(cell.source for cell in work.cells if not cell.is_supplied)
     files = {name: file_digest(path) for name, path in sorted(folder.files.items())}
+    ran = dict(zip((at for at, cell in enumerate(work.cells) if cell.is_code), runs, strict=True))
 
     def subject(answer: Answer) -> str:
         if answer.state == "not found":
@@ -115,7 +134,9 @@ def _digests(work: repair.Work, coded: Sequence[Item], folder: Folder) -> dict[s
             for name, x in files.items()
             if Path(name).name in answer.text or "attach" in answer.text
         ]
-        return " ".join([answer.text, *named])
+        # What her code shows is part of the answer, apart from the addresses of objects.
+        shown = [re.sub(r" at 0x\w+", "", x) for at in answer.code for _, x in ran[at].shown()]
+        return " ".join([answer.text, *named, *shown])
 
     found = {name: answer_digest(subject(answer)) for name, answer in work.written.items()}
     return found | dict.fromkeys((item.name for item in coded), digest(code, sorted(modules))[:16])

@@ -75,7 +75,7 @@ def make_grader(history: History, hidden: references.Stored, confined: bool, say
 
     assignment, basis = history.assignment, basis_of(history, hidden)
     setting = Setting(assignment.course.root, assignment.cache, Limits(basis.time_limit), confined)
-    stamp = digest(basis.task, basis.references, basis.judge)
+    stamp = digest(basis.task, basis.files, basis.references, basis.judge)
     try:
         return grader.make(history, hidden, setting, stamp, say)
     except InterruptionError as error:

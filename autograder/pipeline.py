@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
+from functools import partial
 from pathlib import Path
 
 from autograder import grading
 from autograder.course import Course
 from autograder.errors import CourseError, Say
-from autograder.prepare import references
+from autograder.prepare import agreement, references
 from autograder.record import arrivals, books, gradebook, receipts
 from autograder.record.deadlines import Deadline
 from autograder.record.history import History
@@ -34,7 +35,8 @@ def grade(
     arrivals.take_in(history, brought, say)  # roster, intake
     books.note_time_limit(history, options.time_limit)
     try:
-        hidden = references.hidden(history.assignment, say)
+        approve = partial(agreement.require_keyed, history.edition)
+        hidden = references.hidden(history.assignment, say, approve=approve)
     except CourseError:
         report(history, say)  # The class now waits for the key.
         raise
@@ -95,28 +97,32 @@ def init(root: Path) -> Course:
     return course
 
 
-def add(course: Course, folder: Path, replace: bool, say: Say) -> History:
+def add(course: Course, folder: Path, replace: bool, say: Say, exam: bool | None = None) -> History:
     from autograder.prepare import new_course
 
-    history = books.open_history(new_course.add(course, folder, replace), say)
+    history = books.open_history(new_course.add(course, folder, replace, exam, say), say)
     books.note_edition(history)
     return history
 
 
-def release(history: History, solutions: bool, say: Say) -> None:
+def release(history: History, solutions: bool, say: Say, renew: bool = False) -> references.Stored:
     from autograder.prepare import release as releasing
 
     books.note_edition(history)
-    references.as_rubrics(references.hidden(history.assignment, say), history.edition)
+    releasing.rehearse(history.assignment)
+    approve = partial(agreement.require_same, history.edition)
+    hidden = references.hidden(history.assignment, say, renew, approve)
+    # The references may have been at hand, and only the notebook changed.
+    approve([question.name for question in agreement.in_key(history.assignment.key)])
     releasing.release(history.assignment, say, solutions)
     books.balance(history, say)
+    return hidden
 
 
 def verify(history: History, renew: bool, confined: bool, say: Say) -> Iterator[tuple[bool, str]]:
     from autograder.prepare import verify as verifying
 
-    hidden = references.hidden(history.assignment, say, renew)
-    release(history, False, say)
+    hidden = release(history, False, say, renew)
     grader = grading.make_grader(history, hidden, confined, say)
     return verifying.verify(
         history.assignment, grader.rubrics, lambda n: grader.grade_notebook(n).score or 0

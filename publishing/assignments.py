@@ -5,7 +5,7 @@ from pathlib import Path
 from nbformat import NotebookNode
 
 from autograder.errors import Say
-from autograder.prepare import authoring, references, release
+from autograder.prepare import authoring, images, references, release, shipping
 from autograder.prepare.references.stored import PRACTICE_FILE
 from book import REPOSITORY
 
@@ -31,7 +31,9 @@ def source(name: str) -> NotebookNode:
 
 
 def released(name: str, say: Say) -> NotebookNode:
-    return release.students_copy(source(name), practice_pack(name, say))
+    notebook, files = source(name), shipping.in_folder(SOURCES / name)
+    images.embed(notebook.cells, files)
+    return release.students_copy(notebook, practice_pack(name, say), files)
 
 
 def practice_pack(name: str, say: Say) -> str:

@@ -20,7 +20,7 @@ MAY_IMPORT = {
 }
 # A module may import those before it.
 STEPS = [
-    *("errors", "files", "edition", "cells", "course", "keys"),
+    *("errors", "files", "edition", "pictures", "cells", "course", "keys"),
     *("prepare", "roster", "intake", "repair", "run", "judge", "record", "marking", "report"),
     *("grader", "grading", "pipeline", "console", "cli", "nbgrader_commands", "__main__"),
 ]

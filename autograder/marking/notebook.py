@@ -12,6 +12,7 @@ from nbformat import NotebookNode, v4
 
 from autograder import cells
 from autograder.edition import Edition, Item
+from autograder.pictures import NAME
 from autograder.record.results import AutoMark
 from autograder.repair import Work, code
 from autograder.repair.reading import Cell, Picture
@@ -37,12 +38,18 @@ def compose(
     last = len(work.cells) - 1
     boxes: dict[int, list[NotebookNode]] = defaultdict(list)
     by_question = {verdict.question: verdict for verdict in verdicts}
+    in_code = {cell.name for cell in edition.cells if cell.is_code}
+    marked_in_place: dict[int, Item] = {}
     for item in edition.items:
         if item.is_written:
-            place = work.written[item.name].place
-            boxes[last if place is None else place] += _written(
-                item, work, model_answers[item.name]
-            )
+            answer = work.written[item.name]
+            box = boxes[last if answer.place is None else answer.place]
+            if answer.code:
+                marked_in_place[answer.code[-1]] = item
+            else:
+                hers = v4.new_markdown_cell(_inert(answer.text, work.pictures))
+                box.append(_to_mark(hers, item))
+            box.append(_scheme(item, model_answers[item.name], item.name in in_code))
         else:
             places = [at for at, cell in enumerate(work.cells) if item.name in code.checks(cell)]
             boxes[max(places, default=last)] += _coded(item, by_question[item.name])
@@ -50,10 +57,12 @@ def compose(
     answers, remaining = [answer.text for answer in work.written.values()], iter(runs)
     shown: list[NotebookNode] = []
     for at, cell in enumerate(work.cells):
-        if cell.is_code:
+        if at in marked_in_place:
+            shown += _code_to_mark(cell, next(remaining), marked_in_place[at], work.pictures)
+        elif cell.is_code:
             shown += _code(cell, next(remaining))
         elif cell.source in given:
-            shown.append(v4.new_markdown_cell(cell.source))
+            shown.append(v4.new_markdown_cell(_with_pictures(cell.source, work.pictures)))
         elif cell.source.strip() not in (*answers, cells.PLACEHOLDER):
             shown.append(v4.new_markdown_cell(_inert(cell.source, work.pictures)))
         shown += boxes[at]
@@ -61,10 +70,26 @@ def compose(
 
 
 def _code(cell: Cell, run: CellRun) -> Iterator[NotebookNode]:
+    shown = _as_run(cell, run)
+    if shown.outputs or not re.fullmatch(r'\s*self_check\("\w+"\)\s*', cell.source):
+        yield shown
+
+
+def _as_run(cell: Cell, run: CellRun) -> NotebookNode:
     stops = [("error", f"Part of this cell was left out. {cause}") for cause in run.stops.values()]
     outputs = [_output(kind, content) for kind, content in (*stops, *run.shown())]
-    if outputs or not re.fullmatch(r'\s*self_check\("\w+"\)\s*', cell.source):
-        yield v4.new_code_cell(cell.source, outputs=outputs)
+    return v4.new_code_cell(cell.source, outputs=outputs)
+
+
+def _code_to_mark(
+    cell: Cell, run: CellRun, item: Item, pictures: Mapping[str, Picture]
+) -> Iterator[NotebookNode]:
+    yield _to_mark(_as_run(cell, run), item)
+    if cell.displayed and all(kind != "png" for kind, _ in run.shown()):
+        saved = (
+            f"[Grading did not show this, but the notebook was saved with it:]\n\n{cell.displayed}"
+        )
+        yield v4.new_markdown_cell(_inert(saved, pictures))
 
 
 def _coded(item: Item, verdict: AutoMark) -> Iterator[NotebookNode]:
@@ -75,12 +100,16 @@ def _coded(item: Item, verdict: AutoMark) -> Iterator[NotebookNode]:
     yield cells.tagged(comment, item.name + cells.ANSWER_SUFFIX, solution=True)
 
 
-def _written(item: Item, work: Work, model_answer: str) -> Iterator[NotebookNode]:
-    hers = v4.new_markdown_cell(_inert(work.written[item.name].text, work.pictures))
-    yield cells.tagged(hers, item.name, solution=True, grade=True, points=item.maximum)
+def _to_mark(hers: NotebookNode, item: Item) -> NotebookNode:
+    return cells.tagged(hers, item.name, solution=True, grade=True, points=item.maximum)
+
+
+def _scheme(item: Item, model_answer: str, is_code: bool) -> NotebookNode:
     answer, scheme = cells.split_scheme(model_answer)
+    if is_code:
+        answer, scheme = f"~~~~python\n{answer}\n~~~~", re.sub(r"(?m)^ *#+ ?", "", scheme)
     text = f"**Mark scheme for `{item.name}`**\n\n{scheme}\n\n**A model answer**\n\n{answer}"
-    yield v4.new_markdown_cell(re.sub(r"(?m)^", "> ", text))
+    return v4.new_markdown_cell(re.sub(r"(?m)^", "> ", text))
 
 
 def _inert(markdown: str, pictures: Mapping[str, Picture]) -> str:
@@ -96,22 +125,24 @@ def _inert(markdown: str, pictures: Mapping[str, Picture]) -> str:
             renderer.disable("table").options["breaks"] = True
     renderer.use(dollarmath_plugin, allow_labels=False, double_inline=True, renderer=_formula)
     line = renderer.render(markdown).strip().replace("\n", "&#10;")
+    return f'<div class="tex2jax_ignore">{_with_pictures(line, pictures)}</div>'
+
+
+def _with_pictures(text: str, pictures: Mapping[str, Picture]) -> str:
     unshown = dict(pictures)
 
     def tag(found: re.Match[str]) -> str:
         picture = unshown.pop(found[1] or found[2], None)
         return _image(picture) if picture else found[0]
 
-    name = "picture-[0-9a-f]{12}"
-    line = re.sub(rf"!\[[^\[\]<>]*\]\(({name})\)|({name})", tag, line)
-    return f'<div class="tex2jax_ignore">{line}</div>'
+    return re.sub(rf"!\[[^\[\]<>]*\]\(({NAME})\)|({NAME})", tag, text)
 
 
 def _image(picture: Picture) -> str:
     if picture.kind not in _SHOWN_PICTURES:
         return f"[A picture that cannot be shown here ({html.escape(picture.kind)})]"
     address = html.escape(f"data:{picture.kind};base64,{picture.base64}")
-    return f'<img src="{address}" alt="The student’s picture" style="max-width: 100%">'
+    return f'<img src="{address}" alt="A picture" style="max-width: 100%">'
 
 
 def _formula(source: str, options: dict[str, Any]) -> str:

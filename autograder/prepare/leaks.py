@@ -34,10 +34,12 @@ def secrets(source: NotebookNode, name: str) -> Iterator[Secret]:
         subject = (
             f"the answer to {str(cells.name(cell)).removesuffix(cells.ANSWER_SUFFIX)} of {name}"
         )
-        if cells.is_written(cell):
-            lines = [line for line in _lines(cell.source) if len(line) >= _TELLING_LENGTH]
-            yield from (Secret(subject, (line,)) for line in lines if line not in given)
-        elif solution := _lines("\n".join(_SOLUTION.findall(cell.source))):
+        is_code = cell.cell_type == "code"
+        answer, scheme = cells.split_scheme(cell.source)
+        prose = _lines(scheme if is_code else cell.source)
+        telling = [line for line in prose if len(line) >= _TELLING_LENGTH and line not in given]
+        yield from (Secret(subject, (line,)) for line in telling)
+        if is_code and (solution := _lines("\n".join(_SOLUTION.findall(answer) or [answer]))):
             signatures = [line for line in _lines(cell.source) if line.startswith("def ")]
             yield Secret(subject, (*signatures, *solution), len(solution) <= _TAUGHT_LINES)
 

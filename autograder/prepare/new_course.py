@@ -1,16 +1,19 @@
 """Make a course folder, and add assignments to it."""
 
+import copy
 import importlib.resources
 import re
 import secrets
 from pathlib import Path
 
 import nbformat
+from nbformat import NotebookNode
 
+from autograder import cells
 from autograder.course import FORMAT, SETTINGS_FILE, Assignment, Course
-from autograder.errors import CourseError
+from autograder.errors import CourseError, Say
 from autograder.files import write_atomically
-from autograder.prepare import authoring
+from autograder.prepare import agreement, authoring, images, release, shipping
 from autograder.prepare.references import stored
 
 _SETTINGS = """\
@@ -72,24 +75,65 @@ def init(root: Path) -> Course:
     write_atomically(root / "nbgrader_config.py", _NBGRADER_CONFIG)
     course = Course.open(root)
     for key in sorted(bundled().glob("*/key.py")):
-        add(course, key.parent)
+        notebook = authoring.source_notebook(_notebook_in(key.parent))
+        _copy_in(Assignment(course, key.parent.name), notebook, key.parent)
     return course
 
 
-def add(course: Course, folder: Path, replace: bool = False) -> Assignment:
-    """Copy in an assignment from a folder NAME that holds NAME.md, key.py and the key's files."""
+def add(
+    course: Course, folder: Path, replace: bool = False, exam: bool | None = None, say: Say = print
+) -> Assignment:
+    """Copy in the assignment in a folder, unless it is faulty. An exam stays one by default."""
     name = folder.resolve().name
     if not re.fullmatch(r"[A-Za-z0-9][\w-]*", name):
         raise CourseError(f"Name the folder with letters, digits, - and _ only, not {name!r}.")
-    for needed in (f"{name}.md", "key.py"):
-        if not (folder / needed).is_file():
-            raise CourseError(f"{folder} has no {needed}.")
-    assignment = Assignment(course, name)
+    path, assignment = _notebook_in(folder), Assignment(course, name)
     if assignment.source.exists() and not replace:
         raise CourseError(f"The course already has {name}. Add --replace to overwrite it.")
-    notebook = authoring.source_notebook(folder / f"{name}.md")
+    if exam is None:
+        # By its text, so that a damaged notebook can still be replaced.
+        before = assignment.source.read_bytes() if assignment.source.exists() else b""
+        exam = f'"{cells.EXAM_SET_UP}"'.encode() in before
+    notebook = authoring.source_notebook(path, exam, say)
+    _check(notebook, folder)
+    _copy_in(assignment, notebook, folder)
+    if files := shipping.in_folder(folder):
+        say(f"Students get {', '.join(files)}.")
+    if exam:
+        say(f"{name} is an exam: it is released with no self-checks and no practice data.")
+    return assignment
+
+
+def _notebook_in(folder: Path) -> Path:
+    names = [f"{folder.resolve().name}{ending}" for ending in (".md", ".ipynb")]
+    found = [folder / name for name in names if (folder / name).is_file()]
+    if not found:
+        raise CourseError(f"{folder} has no {' or '.join(names)}.")
+    if len(found) > 1:
+        raise CourseError(f"{folder} has both {' and '.join(names)}. Keep the one that you edit.")
+    return found[0]
+
+
+def _check(notebook: NotebookNode, folder: Path) -> None:
+    source, files, key = copy.deepcopy(notebook), shipping.in_folder(folder), folder / "key.py"
+    images.embed(source.cells, files)
+    images.refuse_missing(source.cells)
+    edition = release.as_edition(release.students_copy(source, "", files))
+    if not key.is_file() and (coded := edition.names("check")):
+        raise CourseError(f"{folder} has no key.py, which is needed for {', '.join(coded)}.")
+    in_key = agreement.in_key(key) if key.is_file() else []
+    agreement.require_same(edition, [question.name for question in in_key])
+
+
+def _copy_in(assignment: Assignment, notebook: NotebookNode, folder: Path) -> None:
+    home = assignment.key.parent
+    if public := shipping.in_folder(folder):
+        # Whatever was left there would be shipped too.
+        for name in shipping.in_folder(home).keys() - public.keys():
+            (home / name).unlink()
     write_atomically(assignment.source, nbformat.writes(notebook))
     for file in (*stored.companions(folder), Path(stored.PRACTICE_FILE), Path("key.py")):
         if (folder / file).exists():
-            write_atomically(assignment.key.parent / file, (folder / file).read_bytes())
-    return assignment
+            write_atomically(home / file, (folder / file).read_bytes())
+    if not (folder / "key.py").exists():
+        write_atomically(assignment.key, f"{agreement.EMPTY_KEY}\n")

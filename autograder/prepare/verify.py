@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 
 from autograder import cells, keys
 from autograder.course import Assignment
-from autograder.prepare import leaks, release
+from autograder.prepare import agreement, leaks, release, shipping
 from autograder.prepare.references.rubrics import trial, verdict_on
 from bayescourse.checking import plain
 from bayescourse.checking.rubric import Rubric
@@ -33,11 +33,8 @@ def verify(
         points = score(notebook)
         yield math.isclose(points, wanted), f"{who} gets {points:g} of {maximum:g}"
     rubrics = {rubric.name: rubric for rubric in hidden}
-    for question in keys.load(assignment.key):
-        if question.name in rubrics:
-            yield from _answers(question, rubrics[question.name])
-        else:
-            yield False, f"{question.name} is in the key, and not in the notebook"
+    for question in agreement.in_key(assignment.key):
+        yield from _answers(question, rubrics[question.name])
     found = _leaks(blank, source, hidden, assignment)
     held = ", ".join(found) or "no solution, hidden data or reference"
     yield not found, f"The release holds {held}"
@@ -65,7 +62,8 @@ def _leaks(
     hidden: Sequence[Rubric],
     assignment: Assignment,
 ) -> list[str]:
-    text = "\n".join(cell.source for cell in released.cells)
+    files = (path.read_text("utf-8", "ignore") for path in shipping.of(assignment, source).values())
+    text = "\n".join([*(cell.source for cell in released.cells), *files])
     packed = re.search(r'SelfCheck\("(.*)"\)', text)
     practice = {rubric.name: rubric for rubric in unpack(packed[1])} if packed else {}
     found = [
@@ -73,7 +71,8 @@ def _leaks(
     ]
     if assignment.course.settings["secret"] in text:
         found.append("the course's secret")
-    held = (s for s in leaks.secrets(source, assignment.name) if s.is_in(leaks.on_one_line(text)))
+    line = leaks.on_one_line(text)
+    held = (secret for secret in leaks.secrets(source, assignment.name) if secret.is_in(line))
     found += dict.fromkeys(secret.subject for secret in held)
     for rubric in hidden:
         if rubric.name in practice and plain.dumps(practice[rubric.name].data) == plain.dumps(

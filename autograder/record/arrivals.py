@@ -31,7 +31,8 @@ def take_in(history: History, brought: Brought, say: Say) -> None:
     roster = tables.roster(brought.roster) if brought.roster else standings.roster(assignment)
 
     def expected() -> Expected:
-        questions = history.edition.names("check")
+        asked = (cell for cell in history.edition.cells if cell.role in ("check", "written"))
+        questions = [cell.name for cell in asked if cell.is_code]
         return Expected(
             assignment.name,
             questions,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from autograder.course import FORMAT, Assignment, Course
 from autograder.errors import Say
-from autograder.files import file_digest
+from autograder.prepare import shipping
 from autograder.record import changes, counting, gradebook, standings
 from autograder.record.deadlines import Deadline
 from autograder.record.events import Enrolled, TimeLimit
@@ -44,7 +44,7 @@ def open_history(assignment: Assignment, say: Say) -> History:
 def note_edition(history: History) -> None:
     """Remember each wording, so that the notebooks released with it can still be read."""
     assignment = history.assignment
-    if not history.editions or history.edition.digest != file_digest(assignment.source):
+    if not history.editions or history.edition.digest != shipping.wording_digest(assignment):
         from autograder.prepare import release
 
         history.add(release.edition(assignment))

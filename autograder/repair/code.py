@@ -4,12 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from autograder.cells import ANSWER_SUFFIX, HAND_IN, SELF_CHECKS
+from autograder.cells import ADDED, ANSWER_SUFFIX
 from autograder.edition import Edition
 from autograder.repair.reading import Cell, normal
 
 _CHECK = re.compile(r"""^[^#\n]*\bself_check\(\s*["'](\w+)["']""", re.MULTILINE)
-_OUR_OWN = ("install", SELF_CHECKS, HAND_IN)
 
 
 def is_attempt(cells: Sequence[Cell], editions: Sequence[Edition]) -> bool:
@@ -43,7 +42,7 @@ def with_checks(cells: Sequence[Cell], edition: Edition) -> list[Cell]:
 def spare(cells: Sequence[Cell], edition: Edition) -> list[str]:
     """List the assignment's own code cells that she has deleted or changed."""
     hers = [f" {normal(cell.source)} " for cell in cells if cell.is_code]
-    given = (c for c in edition.cells if c.role == "given" and c.is_code and c.name not in _OUR_OWN)
+    given = (c for c in edition.cells if c.role == "given" and c.is_code and c.name not in ADDED)
     return [c.source for c in given if not any(f" {normal(c.source)} " in code for code in hers)]
 
 

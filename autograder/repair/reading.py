@@ -1,7 +1,6 @@
 """Read the cells of a hand-in, trusting nothing else in the file."""
 
 import base64
-import hashlib
 import json
 import mimetypes
 import re
@@ -11,7 +10,9 @@ from pathlib import Path, PureWindowsPath
 from typing import Any
 from urllib.parse import unquote
 
+from autograder.cells import UNPACK
 from autograder.errors import UnreadableError
+from autograder.pictures import INLINE, TAG, name_of
 from autograder.repair import scripts
 
 MAX_FILE_BYTES = 100 * 2**20
@@ -26,10 +27,6 @@ _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive or an office document",
     b"{\\rtf": "a rich-text document",
 }
-_INLINE_PICTURE = re.compile(r"data:(image/[\w.+-]+);base64,([A-Za-z0-9+/=]+)")
-_PICTURE_TAG = re.compile(
-    r"""<img\s[^<>]{0,500}?src=["']?((?<=["'])[^"'<>]+|[^"'\s<>]+)[^<>]{0,500}>"""
-)
 _PICTURE_LINK = re.compile(r"(?<=\]\()<?([^()<>\n]{1,300})>?(?=\))")
 # The practice data are of no use in grading, and long.
 _PRACTICE = re.compile(
@@ -37,6 +34,8 @@ _PRACTICE = re.compile(
     r"|self_check = SelfCheck\(.*\)$).*",
     re.MULTILINE,
 )
+# Grading supplies the assignment's files as they now are. A formatter may have wrapped this line.
+_PACKED_FILES = re.compile(rf"""^{UNPACK}\(\s*["'][A-Za-z0-9+/=]*["'],?\s*\)""", re.MULTILINE)
 _PASSED = re.compile(r"^✓ (\w+)(?: is right|: Correct)", re.MULTILINE)
 
 
@@ -91,7 +90,7 @@ def read(path: Path, filename: str, beside: Mapping[str, Path]) -> Saved:
 
 
 def _check_size(filename: str, count: int, sources: list[str]) -> None:
-    characters = sum(len(_INLINE_PICTURE.sub("", source)) for source in sources)
+    characters = sum(len(_PACKED_FILES.sub("", INLINE.sub("", source))) for source in sources)
     if count > MAX_CELLS or characters > MAX_SOURCE_CHARACTERS:
         raise UnreadableError(
             f"{filename} is past the limit of {MAX_CELLS:,} cells or "
@@ -119,7 +118,7 @@ def _notebook(content: bytes, filename: str) -> list[Any]:
 def _cell(cell: Any) -> Cell:
     paths = (("metadata", "nbgrader", "grade_id"), ("id",), ("metadata", "id"))
     names = tuple(name for path in paths if isinstance(name := _field(cell, *path), str))
-    source = _PRACTICE.sub("", _tidy(_text(cell, "source")))
+    source = _PRACTICE.sub("", _PACKED_FILES.sub("", _tidy(_text(cell, "source"))))
     return Cell(_field(cell, "cell_type") == "code", source, names)
 
 
@@ -129,7 +128,7 @@ def _without_pictures(
     """Name each picture of a text cell by its content, so that a new picture is a new answer."""
 
     def keep(kind: str, content: str) -> str:
-        name = f"picture-{hashlib.sha256(content.encode()).hexdigest()[:12]}"
+        name = name_of(content)
         if content.lstrip().startswith("<"):  # A notebook may hold an SVG as plain text.
             content = base64.b64encode(content.encode()).decode()
         pictures[name] = Picture(kind, "".join(content.split()))
@@ -162,8 +161,8 @@ def _without_pictures(
         return replace(
             cell, displayed="\n\n".join(map(displayed, _list(raw, "outputs")[:20])).strip()
         )
-    text = _INLINE_PICTURE.sub(lambda found: keep(*found.groups()), cell.source)
-    return replace(cell, source=_PICTURE_LINK.sub(linked, _PICTURE_TAG.sub(tagged, text)))
+    text = INLINE.sub(lambda found: keep(*found.groups()), cell.source)
+    return replace(cell, source=_PICTURE_LINK.sub(linked, TAG.sub(tagged, text)))
 
 
 def _base(name: str) -> str:

@@ -1,4 +1,4 @@
-"""Find the written answers, wherever a student has put them.
+"""Find the answers that a person marks, text or code, wherever a student has put them.
 
 The assignment's own lines are landmarks. What she added between a question's prompt and the next
 landmark is her answer to it. An answer that is not found goes to a marker, with what may be it.
@@ -14,7 +14,7 @@ from autograder.cells import PLACEHOLDER
 from autograder.edition import Edition
 from autograder.repair import code
 from autograder.repair.landmarks import NOWHERE, Landmarks
-from autograder.repair.reading import Cell
+from autograder.repair.reading import Cell, normal
 
 # Five words in a row, or a dozen letters of a script that leaves no spaces.
 _SENTENCE = r"(?:\b[^\W\d_]{1,30}[,.;:]? ){4}[^\W\d_]|[^\W\x00-\u024f]{12}"
@@ -30,6 +30,8 @@ _LABEL = (
     r"(?im)^[^\d\n]{{0,25}}{0}(?![.,]?\d) ?([:：.)*题題]|$)"
     r"|\bq(uestions?)? ?(\d+\W+(and )?){{0,5}}{0}\b"
 )
+# Code that does something when it is run, as a definition or an import does not.
+_STATEMENT = re.compile(r"(?m)^(?!(def|class|import|from|self_check)\b)[^\s#@)\]}%!]")
 _POINTER = re.compile(r"\b(see|attached|below|above)\b", re.IGNORECASE)
 _NOT_DOCUMENTS = (".py", ".csv", ".tsv", ".json", ".npy", ".npz", ".pkl", ".nc", ".toml", ".lock")
 _NOT_FOUND = "[No answer was found in its place. Look through the notebook before you mark it.]"
@@ -41,6 +43,7 @@ class Answer:
     text: str
     state: Literal["found", "untouched", "not found"]
     place: int | None  # the last of her cells under the question
+    code: tuple[int, ...] = ()  # her cells that answer a question which asks for code
 
 
 def find(
@@ -69,9 +72,19 @@ class _Search:
         self._nearby: dict[str, list[str]] = defaultdict(list)
         self._untouched: set[str] = set()
         self._places: dict[str, int] = {}
+        handed_out = [cell for edition in editions for cell in edition.cells]
+        self._given = {cell.name for cell in handed_out if cell.role != "written"}
+        self._stubs: dict[str, set[str]] = {}  # of the questions that ask for code
+        for cell in (cell for cell in handed_out if cell.role == "written" and cell.is_code):
+            self._stubs.setdefault(cell.name, set()).add(normal(cell.source))
+        self._code: dict[str, list[int]] = defaultdict(list)
+        self._stray_code: list[str] = []
 
     def read(self, at: int, cell: Cell) -> None:
         owner = self._owner(cell)
+        if question := self._asks_for_this_code(cell, owner):
+            self._keep_code(at, cell, question)
+            return
         if owner:
             self._place(cell, owner)
         elif any(code.defines(cell, name) for name in self._coded):
@@ -79,6 +92,8 @@ class _Search:
         for section, lines in self._own_lines(cell, owner).items():
             self._places[section] = at
             text = "\n".join(lines)
+            if cell.is_code and _STATEMENT.search(text):
+                self._stray_code.append(_fenced(text))
             if PLACEHOLDER in text:
                 self._untouched.add(section)
             text = text.replace(PLACEHOLDER, "").strip("\n").rstrip()
@@ -100,7 +115,12 @@ class _Search:
             text for text in others if any(re.search(_LABEL.format(n), text) for n in numbers)
         ]
         added = [*self._nearby[name], *self._text[NOWHERE], *shared, *documents]
+        added += self._stray_code if name in self._stubs else []
         added = [text for text in added if text.strip()]
+        if self._code[name]:
+            return Answer(own, "found", place, tuple(self._code[name]))
+        if own and name in self._stubs:
+            return Answer("\n\n".join([own, *[_ADDED] * bool(added), *added]), "found", place)
         if own:
             points_elsewhere = bool(added) and len(own) < 100 and _POINTER.search(own)
             return Answer(
@@ -113,10 +133,33 @@ class _Search:
             "\n\n".join([_NOT_FOUND, *[_ADDED] * bool(added), *added]), "not found", place
         )
 
+    def _asks_for_this_code(self, cell: Cell, owner: str) -> str:
+        """Name the question whose own cell this is, or under whose prompt she has added it."""
+        here = self._section if self._section in self._stubs else NOWHERE
+        if not cell.is_code or (owner and owner not in self._stubs):
+            return NOWHERE
+        if owner:
+            return here if here and self._copies[owner] > 1 and not self._code[here] else owner
+        if not here or normal(cell.source) in self._stubs[here]:
+            return here
+        is_given = not self._given.isdisjoint(cell.names) or not any(
+            self._landmarks.split(line)[1].strip() for line in cell.source.splitlines()
+        )
+        is_another_answer = any(code.defines(cell, name) for name in self._coded)
+        return NOWHERE if is_given or is_another_answer else here
+
+    def _keep_code(self, at: int, cell: Cell, question: str) -> None:
+        self._section, self._places[question] = question, at
+        if normal(cell.source) in self._stubs[question]:
+            self._untouched.add(question)
+        else:
+            self._code[question].append(at)
+            self._text[question].append(cell.source)
+
     def _place(self, cell: Cell, owner: str) -> None:
         """An answer's cell that is copied, or moved straight under a prompt, answers that one."""
         here = self._section
-        if here not in (owner, NOWHERE):
+        if here not in (owner, NOWHERE, *self._stubs):
             is_taken = self._copies[owner] == 1 and (self._text[here] or here in self._untouched)
             if self._copies[owner] == 1:
                 self._nearby[here if is_taken else owner].append(

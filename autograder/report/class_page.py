@@ -47,7 +47,7 @@ def page(
         statuses=Counter(one.status for one in everyone),
         cautions=cautions,
         is_marked=is_marked,
-        median=statistics.median(scores) if scores else None,
+        median=statistics.median(scores) if scores and maximum else None,
         maximum=maximum,
         counts=[counts[at] for at in range(_BINS)],
         summaries=[_summary(question, at, graded) for at, question in enumerate(questions)],

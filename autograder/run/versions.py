@@ -9,7 +9,7 @@ from autograder.files import digest, file_digest, package_folder
 
 _OURS = {
     "bayescourse": ("**/*.py", "data/*.csv"),
-    "autograder": ("repair/*.py", "run/*.py", "judge.py"),
+    "autograder": ("repair/*.py", "run/*.py", "judge.py", "pictures.py"),
 }
 
 

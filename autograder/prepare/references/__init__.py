@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from autograder.course import Assignment
 from autograder.edition import Edition
-from autograder.errors import CourseError, Say
+from autograder.errors import Say
 from autograder.files import digest, file_digest
+from autograder.prepare import agreement
 from autograder.prepare.references import stored
 from autograder.prepare.references.stored import Stored
 
@@ -19,12 +20,17 @@ if TYPE_CHECKING:
 VERSION = 1
 PRACTICE_SECRET = "practice"
 
+# Given the names of a key's questions, it may refuse them before the long work begins.
+Approve = Callable[[list[str]], None]
+
 
 def key_digest(assignment: Assignment) -> str:
     return digest(VERSION, assignment.course.settings["secret"], file_digest(assignment.key))
 
 
-def hidden(assignment: Assignment, say: Say, renew: bool = False) -> Stored:
+def hidden(
+    assignment: Assignment, say: Say, renew: bool = False, approve: Approve | None = None
+) -> Stored:
     """Return the stored references, after making them if the key or its files have changed."""
     secret = f"{assignment.course.settings['secret']}/{assignment.name}"
 
@@ -36,7 +42,7 @@ def hidden(assignment: Assignment, say: Say, renew: bool = False) -> Stored:
     path, made_from = assignment.references, key_digest(assignment)
     found = None if renew else stored.read(path, assignment.key, made_from, say)
     return found or stored.make(
-        path, assignment.key, made_from, _maker(assignment.key, secret, write, say)
+        path, assignment.key, made_from, _maker(assignment.key, secret, write, say, approve=approve)
     )
 
 
@@ -46,10 +52,7 @@ def as_rubrics(references: Stored, edition: Edition) -> list["Rubric"]:
     from bayescourse.checking.rubric import Rubric
 
     known = {fields["name"]: fields for fields in plain.loads(references.content.encode())}
-    if lacking := [name for name in edition.names("check") if name not in known]:
-        raise CourseError(
-            f"The notebook asks for {', '.join(lacking)}, which its key does not have."
-        )
+    agreement.require_keyed(edition, list(known))
     return [Rubric.from_plain(known[name]) for name in edition.names("check")]
 
 
@@ -66,14 +69,20 @@ def practice(key: Path, path: Path, say: Say) -> str:
 
 
 def _maker(
-    key: Path, secret: str, write: Callable[[Any], str], say: Say, what: str = "references"
+    key: Path,
+    secret: str,
+    write: Callable[[Any], str],
+    say: Say,
+    what: str = "references",
+    approve: Approve | None = None,
 ) -> Callable[[], str]:
-    from autograder import keys
     from autograder.prepare.references.rubrics import make_rubric
 
     def make() -> str:
-        made = []
-        for question in keys.load(key):
+        made, questions = [], agreement.in_key(key)
+        if approve:
+            approve([question.name for question in questions])
+        for question in questions:
             say(f"Making the {what} for {key.parent.name}: {question.name}")
             made.append(make_rubric(question, secret))
         return write(made)

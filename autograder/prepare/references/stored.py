@@ -63,7 +63,8 @@ def make(path: Path, key: Path, made_from: str, content: Callable[[], str]) -> S
 
 def companions(folder: Path) -> list[Path]:
     """List the files that belong with a key."""
-    not_read = {"key.py", f"{folder.name}.md", "samples.toml", PRACTICE_FILE}
+    not_read = {"key.py", "samples.toml", PRACTICE_FILE}
+    not_read |= {f"{folder.resolve().name}{ending}" for ending in (".md", ".ipynb")}
     found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
     return sorted(
         path
