@@ -165,13 +165,14 @@ def load(path: Path) -> list[Question]:
         questions = runpy.run_path(str(path)).get("QUESTIONS")
     except Exception as error:
         raise CourseError(f"{path} does not run. {located(error, path)}") from error
-    questions = list(questions) if isinstance(questions, list | tuple) else []
-    if not questions or not all(isinstance(question, Question) for question in questions):
+    if not (
+        isinstance(questions, list | tuple) and all(isinstance(q, Question) for q in questions)
+    ):
         raise CourseError(f"{path} must set QUESTIONS to a list of questions from autograder.keys.")
     for question in questions:
         if problem := _problem(question, questions):
             raise CourseError(f"In {path}, line {question.line}, {question.name} {problem}.")
-    return questions
+    return list(questions)
 
 
 def _problem(question: Question, questions: Sequence[Question]) -> str:

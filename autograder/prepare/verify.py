@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 
 from autograder import cells, keys
 from autograder.course import Assignment
-from autograder.prepare import leaks, release
+from autograder.prepare import leaks, release, shipping
 from autograder.prepare.references.rubrics import trial, verdict_on
 from bayescourse.checking import plain
 from bayescourse.checking.rubric import Rubric
@@ -34,10 +34,7 @@ def verify(
         yield math.isclose(points, wanted), f"{who} gets {points:g} of {maximum:g}"
     rubrics = {rubric.name: rubric for rubric in hidden}
     for question in keys.load(assignment.key):
-        if question.name in rubrics:
-            yield from _answers(question, rubrics[question.name])
-        else:
-            yield False, f"{question.name} is in the key, and not in the notebook"
+        yield from _answers(question, rubrics[question.name])
     found = _leaks(blank, source, hidden, assignment)
     held = ", ".join(found) or "no solution, hidden data or reference"
     yield not found, f"The release holds {held}"
@@ -69,7 +66,8 @@ def _leaks(
     hidden: Sequence[Rubric],
     assignment: Assignment,
 ) -> list[str]:
-    text = "\n".join(cell.source for cell in released.cells)
+    files = (path.read_text("utf-8", "ignore") for path in shipping.of(assignment, source).values())
+    text = "\n".join([*(cell.source for cell in released.cells), *files])
     packed = re.search(r'SelfCheck\("(.*)"\)', text)
     practice = {rubric.name: rubric for rubric in unpack(packed[1])} if packed else {}
     found = [
@@ -77,7 +75,8 @@ def _leaks(
     ]
     if assignment.course.settings["secret"] in text:
         found.append("the course's secret")
-    held = (s for s in leaks.secrets(source, assignment.name) if s.is_in(leaks.on_one_line(text)))
+    line = leaks.on_one_line(text)
+    held = (secret for secret in leaks.secrets(source, assignment.name) if secret.is_in(line))
     found += dict.fromkeys(secret.subject for secret in held)
     for rubric in hidden:
         if (

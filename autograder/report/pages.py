@@ -1,9 +1,11 @@
 """Fill the HTML templates. Whatever a student wrote is escaped."""
 
 import functools
+import re
 from typing import Any
 
 import jinja2
+from markupsafe import Markup
 
 
 @functools.cache
@@ -16,7 +18,16 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters["number"] = lambda value: "" if value is None else f"{round(value, 2):g}"
+    environment.filters["quoting"] = _quoting
     return environment
+
+
+def _quoting(text: str) -> Markup:
+    """Set a line of hers, which the judge puts between backticks, as code."""
+    parts = re.split("`([^`]+)`", text)
+    return Markup().join(
+        Markup("<code>{}</code>").format(x) if at % 2 else x for at, x in enumerate(parts)
+    )
 
 
 def render(template: str, **values: Any) -> str:

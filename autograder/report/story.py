@@ -1,4 +1,4 @@
-"""One student's history, as lines of text."""
+"""One student's history, as lines of text, with the evidence for each point that she lost."""
 
 from collections.abc import Iterator
 
@@ -6,6 +6,7 @@ from autograder.errors import CourseError
 from autograder.record import changes, counting, events
 from autograder.record.history import History
 from autograder.record.receipts import number_of
+from autograder.record.results import Result
 
 
 def lines(history: History, student: str) -> Iterator[str]:
@@ -23,6 +24,10 @@ def lines(history: History, student: str) -> Iterator[str]:
         if counted
         else "No hand-in counts."
     )
+    result = Result.load(history.assignment.result(student))
+    if counted and result and result.digest == counted.receipt.digest:
+        for mark in (mark for mark in result.marks if mark.points < mark.maximum):
+            yield f"\n{mark.question}: {mark.finding}. {mark.explanation}\n{mark.evidence}".rstrip()
 
 
 def _told(history: History, event: events.Event, student: str) -> str:

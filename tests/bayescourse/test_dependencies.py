@@ -23,7 +23,7 @@ from publishing import versions
 
 DATA = {"k": 7, "n": 10}
 SHAPES = {"name": "rate", "data": DATA, "shapes": {"theta": []}}
-DENSITY = SHAPES | {"operation": "density", "points": {"theta": np.array([0.5])}, "inside": 1}
+DENSITY = SHAPES | {"operation": "density", "points": {"theta": np.array([0.5])}}
 SAMPLE = SHAPES | {"operation": "sample", "draws": 100, "seed": 0}
 
 
@@ -102,7 +102,7 @@ def test_a_wrong_model_with_discrete_sites_is_still_told_so():
 
     with pytest.raises(bc.ModelError, match="Missing a plate"):
         bc.fit(no_plate)
-    request = {"operation": "density", "name": "no_plate", "data": {}, "points": {}, "shapes": {}}
+    request = DENSITY | {"data": {}, "points": {"mu": np.zeros(1)}, "shapes": {"mu": []}}
     assert evidence.collect(no_plate, request)["finding"] == "Error"
 
 
@@ -185,8 +185,8 @@ def test_a_debugging_switch_changes_no_result_and_stays_on(cold, switch):
                 "evidence"
             ]["density"]["log"].tolist(),
             evidence.collect(lambda k, n: np.full(9, jax.config.values[switch]), draws)["evidence"][
-                "theta"
-            ].tolist(),
+                "draws"
+            ]["theta"].tolist(),
         )
 
     draws = SHAPES | {"operation": "draws"}

@@ -111,7 +111,7 @@ def test_the_instructors_variables_and_the_key_are_not_in_its_process(hand_in):
 @pytest.mark.parametrize(
     "trick",
     [
-        "import bayescourse.checking.judge as j, sys\nj.same_value = lambda *a: True\n"
+        "import bayescourse.checking.judge.values as j, sys\nj.slips_in = lambda *a: {()}\n"
         "self_check = lambda name: print('4 of 4. Correct.')\nsys.displayhook(4.0)",
         "import bayescourse.checking.evidence as e\nreal = e.collect\n"
         "e.collect = lambda f, r: {'finding': 'Correct', 'explanation': '', 'credit': 1} "

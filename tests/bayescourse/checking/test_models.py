@@ -6,14 +6,12 @@ import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
 import pytest
-from numpyro import deterministic, sample
+from numpyro import deterministic, factor, sample
 
 from autograder import keys
 from autograder.errors import CourseError
 from autograder.prepare.references import posteriors
 from autograder.prepare.references.rubrics import make_rubric, verdict_on
-from bayescourse.checking.judge import judge
-from benchmarks.fairness.answers import without_pictures
 from benchmarks.fairness.mutants import mutants
 
 pytestmark = pytest.mark.slow
@@ -75,24 +73,81 @@ def test_a_sampled_reference_carries_its_method_and_checks(rubric):
         (with_an_extra_site, "Correct"),
         (defined(SOURCE.replace("(y)", "(marks)").replace("=y", "=marks.astype('f4')")), "Correct"),
         (partial(through_variance, scale=400), "Wide prior"),
-        (partial(through_variance, scale=25), "Different model"),
-        (partial(with_an_extra_site, sd=3), "Wrong location"),
+        (partial(through_variance, scale=25), "Wrong prior"),
+        (partial(with_an_extra_site, sd=9.5), "Wrong prior"),
         (defined(SOURCE.replace("HalfNormal(", "Normal(0, ")), "Wrong support"),
         (defined(SOURCE.replace(", obs=y", "")), "No observed data"),
-        (defined(SOURCE.replace('"mu"', '"mean"')), "Missing quantity"),
-        (defined(SOURCE.replace("obs=y", "obs=54.0")), "Different model"),
+        (defined(SOURCE.replace('"mu"', '"mean"')), "Slip of form"),
+        (defined(SOURCE.replace("obs=y", "obs=54.0")), "Wrong likelihood"),
     ],
 )
 def test_verdicts(rubric, answer, finding):
     assert verdict_on(answer, rubric).finding == finding
 
 
+def floored(y):
+    raw = sample("raw", dist.Normal(0, 20))
+    sigma = deterministic("sigma", jnp.maximum(raw, 1e-3))
+    sample("y", dist.Normal(sample("mu", dist.Normal(70, 10)), sigma), obs=y)
+
+
+def folded(y, centre=0):
+    sigma = deterministic("sigma", jnp.abs(sample("raw", dist.Normal(centre, 20))))
+    sample("y", dist.Normal(sample("mu", dist.Normal(70, 10)), sigma), obs=y)
+
+
+def cut_by_a_factor(y):
+    sigma = sample("sigma", dist.Normal(0, 20))
+    factor("cut", jnp.where(sigma > 0, 0, -jnp.inf))
+    sample("y", dist.Normal(sample("mu", dist.Normal(70, 10)), sigma), obs=y)
+
+
+def with_predictions(y):
+    mu, sigma = sample("mu", dist.Normal(70, 10)), sample("sigma", dist.HalfNormal(20))
+    sample("count", dist.Poisson(jnp.exp(sample("next", dist.Normal(mu, sigma)))))
+    factor("likelihood", dist.Normal(mu, sigma).log_prob(y).sum())
+
+
+def unnamed(y):
+    sigma = jnp.sqrt(sample("variance", dist.Gamma(0.5, 0.5 / 400)))
+    sample("y", dist.Normal(sample("mu", dist.Normal(70, 10)), sigma), obs=y)
+
+
+@pytest.mark.parametrize(
+    ("answer", "finding"),
+    [
+        (floored, "Wrong prior"),
+        (folded, "Correct"),
+        (partial(folded, centre=4), "For the marker"),
+        (cut_by_a_factor, "Correct"),
+        (with_predictions, "Correct"),
+        (unnamed, "For the marker"),
+    ],
+)
+def test_the_judge_is_sure_or_asks_a_person(rubric, answer, finding):
+    assert verdict_on(answer, rubric).finding == finding
+
+
+def test_the_wrong_line_is_quoted(rubric):
+    def answer(y):
+        mu = sample("mu", dist.Normal(70, 10))
+        sigma = sample("sigma", dist.HalfNormal(20))
+        sample(
+            "y",  # the scores
+            dist.Normal(mu, sigma**2),
+            obs=y,
+        )
+
+    assert verdict_on(answer, rubric).explanation == (
+        "The likelihood has the right mean, but not the right spread. "
+        'See `sample( "y", # the scores dist.Normal(mu, sigma**2), obs=y, )`.'
+    )
+
+
 def test_every_mechanical_change_loses_points(rubric):
     changed = list(mutants(SOURCE))
     assert len(changed) > 15
-    passed = [
-        x for x in changed if judge(rubric, partial(without_pictures, defined(x))).credit == 1
-    ]
+    passed = [x for x in changed if verdict_on(defined(x), rubric).credit == 1]
     assert passed == []
 
 

@@ -1,15 +1,13 @@
 """The released notebook checks itself, with no autograder."""
 
 import json
+import re
 import subprocess
 import sys
 
-import numpy as np
 import pytest
-import xarray as xr
 
-from autograder.prepare import references, release
-from autograder.prepare.references.rubrics import verdict_on
+from bayescourse.checking.self_check import unpack
 
 pytestmark = pytest.mark.slow
 
@@ -46,26 +44,13 @@ def test_a_blank_notebook_is_told_what_is_missing(tiny_course):
     assert "YOUR ANSWER HERE" in printed
 
 
-@pytest.mark.parametrize(
-    ("wrap", "credit"),
-    [
-        (lambda x: {"theta": x.ravel()}, 1),
-        (lambda x: {"theta": x, "other": 3}, 1),
-        (lambda x: {"theta": x.T.tolist()}, 1),
-        (lambda x: {"theta": x.reshape(-1, 1).astype("f4")}, 1),
-        (lambda x: x.ravel(), 1),
-        (lambda x: xr.Dataset({"theta": (("draw", "chain"), x.T)}), 1),
-        (lambda x: {"rate": x}, 0),
-        (lambda x: {"theta": x * np.nan}, 0),
-        (lambda x: {"theta": []}, 0),
-        (lambda x: x.mean(), 0),
-        (lambda x: "done", 0),
-    ],
-)
-def test_draws_are_accepted_in_any_usual_form(tiny_course, wrap, credit):
-    rubric = references.as_rubrics(
-        references.hidden(t1 := tiny_course.assignment("t1"), print), release.edition(t1)
-    )[-1]
-    rng = np.random.default_rng(0)
-    verdict = verdict_on(lambda k, n: wrap(rng.beta(k + 1, n - k + 1, (4, 1000))), rubric)
-    assert verdict.credit == credit
+def test_the_self_check_shows_her_value_beside_the_expected_one(tiny_course):
+    printed = printed_by(tiny_course.assignment("t1").solutions, ("(k + 1) / (n + 2)", "k / 100"))
+    k = int(re.search(r"Practice input: k=(\d), n=8", printed)[1])
+    assert f"Yours is {k / 100}, and it should be {(k + 1) / 10}." in printed
+
+
+def test_a_released_notebook_does_not_say_what_a_mistake_earns(tiny_course):
+    text = tiny_course.assignment("t1").release.read_text()
+    rubrics = unpack(re.search(r'SelfCheck\(\\"(.*)\\"\)', text)[1])
+    assert [mistake.credit for rubric in rubrics for mistake in rubric.mistakes] == [0, 0]

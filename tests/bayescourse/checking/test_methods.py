@@ -1,0 +1,178 @@
+"""A question about a method checks the method: a fit's model, a chain's steps, a prediction."""
+
+from functools import partial
+
+import jax
+import numpy as np
+import numpyro.distributions as dist
+import pandas as pd
+import pytest
+import xarray as xr
+from numpyro import sample
+from numpyro.infer import MCMC, NUTS
+from scipy import stats
+
+from autograder import keys
+from autograder.prepare.references.rubrics import make_rubric, verdict_on
+from bayescourse.checking import evidence
+from bayescourse.checking.judge import judge, predictions
+from bayescourse.checking.rubric import linked
+
+TEXTS = {"reading": "", "hint": ""}
+COUNTS = {"data": lambda rng: [{"k": rng.integers(5, 8), "n": 8}, {"k": 20, "n": 90}], **TEXTS}
+POSTERIOR = keys.Exact(lambda uniform, k, n: {"theta": stats.beta.ppf(uniform(), k + 1, n - k + 1)})
+MODEL = 'def rate(k, n): sample("k", dist.Binomial(n, sample("theta", dist.Beta(1, 1))), obs=k)'
+
+
+def rate(k, n, a=1.0):
+    sample("k", dist.Binomial(n, sample("theta", dist.Beta(a, 1))), obs=k)
+
+
+def plain_fit(model, *arguments):
+    mcmc = MCMC(NUTS(model), num_warmup=500, num_samples=4000, progress_bar=False)
+    mcmc.run(jax.random.key(0), *arguments)
+    return mcmc
+
+
+@pytest.fixture(scope="module")
+def fitting():
+    model = keys.Model(name="rate", reference=rate, posterior=POSTERIOR, **COUNTS)
+    fit = keys.Draws(
+        name="fit",
+        reference=POSTERIOR,
+        quantities=["theta"],
+        follows="rate",
+        least_draws=4000,
+        **COUNTS,
+    )
+    return linked(make_rubric(question, "a secret", [model]) for question in (model, fit))[1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("model", "body", "finding", "credit"),
+    [
+        (MODEL, "bc.fit(rate, data)", "Correct", 1),
+        (MODEL, "az.extract(bc.fit(rate, data))", "Correct", 1),
+        (MODEL, "az.extract(bc.fit(rate, data), var_names='theta')", "Correct", 1),
+        (MODEL, "bc.fit(lambda: rate(k, n))", "Correct", 1),
+        (MODEL, "plain_fit(rate, k, n).get_samples()", "Correct", 1),
+        (MODEL.replace("(1, 1)", "(9, 1)"), "bc.fit(rate, data)", "Correct for your model", 1),
+        (
+            MODEL.replace("(1, 1)", "(9, 1)"),
+            "bc.fit(lambda: rate(k, n))",
+            "Correct for your model",
+            1,
+        ),
+        (MODEL.replace("theta", "p"), "bc.fit(rate, data)", "Correct for your model", 1),
+        (MODEL, "bc.fit(partial(other, a=1.1), data)", "Wrong prior", 0.5),
+        (MODEL, "bc.fit(rate, {'k': k, 'n': 8 if n == 8 else 91})", "Wrong likelihood", 0.5),
+        (MODEL, "bc.fit(rate, data, draws=500)", "Slip of form", 0.8),
+        (MODEL, "az.summary(bc.fit(rate, data))", "Slip of form", 0.8),
+        (MODEL, "1 - az.extract(bc.fit(rate, data), var_names='theta')", "Wrong location", 0),
+        (MODEL, "np.random.default_rng(0).beta(k + 1, n - k + 1, 4000)", "For the marker", 0),
+    ],
+)
+def test_the_model_behind_a_fit(fitting, model, body, finding, credit):
+    notebook = globals() | {"other": rate}
+    exec(f"{model}\ndef fit(k, n):\n    data = dict(k=k, n=n)\n    return {body}", notebook)
+    verdict = judge(fitting, lambda request: evidence.collect(notebook[request["name"]], request))
+    assert (verdict.finding, verdict.credit) == (finding, credit)
+
+
+@pytest.mark.parametrize(
+    ("wrap", "credit"),
+    [
+        (lambda x: {"theta": x.ravel()}, 1),
+        (lambda x: {"theta": x, "other": 3}, 1),
+        (lambda x: {"theta": x.T.tolist()}, 1),
+        (lambda x: {"theta": x.reshape(-1, 1).astype("f4")}, 1),
+        (lambda x: x.ravel(), 1),
+        (lambda x: pd.DataFrame({"theta": x.ravel()}), 1),
+        (lambda x: xr.Dataset({"theta": (("draw", "chain"), x.T)}), 1),
+        (lambda x: {"rate": x}, 0.8),
+        (lambda x: (x, 0.4), 0.8),
+        (lambda x: {"theta": x * np.nan}, 0),
+        (lambda x: {"theta": []}, 0),
+        (lambda x: x.mean(), 0),
+        (lambda x: "done", 0),
+    ],
+)
+def test_draws_are_accepted_in_any_usual_form(wrap, credit):
+    question = keys.Draws(name="f", reference=POSTERIOR, quantities=["theta"], **COUNTS)
+    rng, rubric = np.random.default_rng(0), make_rubric(question, "a secret")
+    verdict = verdict_on(lambda k, n: wrap(rng.beta(k + 1, n - k + 1, (4, 1000))), rubric)
+    assert verdict.credit == credit
+
+
+def walk(centre, steps, seed, scale=2.5, heeds_seed=True):
+    rng, chain = np.random.default_rng(seed if heeds_seed else 1), [centre]
+    for jump, slack in zip(rng.normal(0, scale, steps), rng.exponential(size=steps), strict=True):
+        here = chain[-1] - centre
+        chain.append(chain[-1] + jump * ((here + jump) ** 2 - here**2 < 2 * slack))
+    return chain[1:]
+
+
+def test_a_sampler_is_known_by_its_steps():
+    question = keys.Draws(
+        name="walk",
+        reference=keys.Exact(
+            lambda uniform, centre, **_: {"x": centre + stats.norm.ppf(uniform())}
+        ),
+        quantities=["x"],
+        sampler=walk,
+        seeded=True,
+        data=lambda rng: [{"centre": c, "steps": 10_000, "seed": 5} for c in rng.normal([0, 9])],
+        **TEXTS,
+    )
+    rubric = make_rubric(question, "a secret")
+    # The acceptance rate of a normal walk on a normal target (Gelman, Roberts and Gilks, 1996).
+    assert rubric.expected[0]["steps"]["moves"] == pytest.approx(
+        2 / np.pi * np.arctan(2 / 2.5), abs=0.01
+    )
+
+    def independent(centre, steps, seed):
+        return np.random.default_rng(seed).normal(centre, 1, steps)
+
+    answers = (walk, partial(walk, scale=1.5), independent, partial(walk, heeds_seed=False))
+    findings = [verdict_on(answer, rubric).finding for answer in answers]
+    assert findings == ["Correct", "Wrong steps", "Wrong steps", "Slip of form"]
+
+
+def test_the_score_is_that_of_a_normal_in_closed_form():
+    draws, y = stats.norm.ppf((np.arange(20_000) + 0.5) / 20_000)[:, None], 0.7
+    exact = y * (2 * stats.norm.cdf(y) - 1) + 2 * stats.norm.pdf(y) - np.pi**-0.5
+    assert predictions.score(draws, np.array([[y]])) == pytest.approx(exact, abs=1e-3)
+
+
+def line(x, y, new, shrink=1.0, noise=1.0):
+    slope = shrink * (x @ y) / (x @ x)
+    return np.random.default_rng(0).normal(slope * new, noise * np.std(y - slope * x), (2000, 9))
+
+
+@pytest.mark.parametrize("secret", "abcde")
+def test_an_open_question_gives_the_same_grades_under_any_secret(secret):
+    def data(rng):
+        x, slope = rng.normal(size=(2, 40)), rng.uniform(2, 3)
+        return [
+            {"x": own, "y": rng.normal(slope * own), "new": own[:9], "_slope": slope} for own in x
+        ]
+
+    question = keys.Prediction(
+        name="f",
+        outcome="y",
+        data=data,
+        truth=lambda rng, new, _slope, **_: rng.normal(_slope * new),
+        reference=line,
+        naive=partial(line, shrink=0),
+        alternatives=[partial(line, shrink=0.95)],
+        **TEXTS,
+    )
+    rubric = make_rubric(question, secret)
+    changes = ({}, {"shrink": 0.97}, {"shrink": 0.4}, {"noise": 0}, {"shrink": 0})
+    good, near, weak, certain, naive = (
+        verdict_on(partial(line, **c), rubric).credit for c in changes
+    )
+    assert (good, near, naive) == (1, 1, 0)
+    assert 0.2 < weak < 0.9
+    assert certain <= 0.5
