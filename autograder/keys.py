@@ -190,7 +190,7 @@ def _problem(question: Question, questions: Sequence[Question]) -> str:
 
 def located(error: BaseException, path: Path) -> str:
     """Say what went wrong, and on which line of the key."""
-    text = traceback.format_exception_only(error)[-1].strip()
+    text = f"{type(error).__name__}: {error}".partition("\n")[0]
     place = f"Line {error.lineno}: " if isinstance(error, SyntaxError) else ""
     cause: BaseException | None = error
     while cause:

@@ -22,11 +22,11 @@ class ModelAnswer:
     def __init__(self, assignment: Assignment) -> None:
         code = [c for c in release.read_source(assignment).cells if c.cell_type == "code"]
         self._sources = {cells.name(cell): cell.source for cell in code}
-        self._namespace: dict[str, Any] = {"self_check": mock.Mock()}
+        self.namespace: dict[str, Any] = {"self_check": mock.Mock()}
         plt.switch_backend("agg")
         with contextlib.redirect_stdout(io.StringIO()):
             for cell in code:
-                exec(cell.source, self._namespace)
+                exec(cell.source, self.namespace)
 
     def failed_seeds(self, rubric: Rubric, seeds: int) -> list[int]:
         """Return the seeds under which the answer to a draws question loses points."""
@@ -37,16 +37,16 @@ class ModelAnswer:
                 name: partial(_seeded, getattr(bc, name), seed) for name in ("fit", "predict")
             }
             with mock.patch.multiple(bc, **seeded):  # type: ignore[call-overload]
-                verdict = verdict_on(self._namespace[rubric.name], replace(rubric, data=data))
+                verdict = verdict_on(self.namespace[rubric.name], replace(rubric, data=data))
             if verdict.credit < 1:
                 failed.append(seed)
         return failed
 
     def changes(self, rubric: Rubric) -> tuple[int, list[str]]:
         """Count the changes to a model that alter its posterior, and return those that pass."""
-        original, real, missed = self._namespace[rubric.name], 0, []
+        original, real, missed = self.namespace[rubric.name], 0, []
         for source in mutants(self._sources[rubric.name + cells.ANSWER_SUFFIX]):
-            namespace = dict(self._namespace)
+            namespace = dict(self.namespace)
             exec(source, namespace)
             mutant = namespace[rubric.name]
             if verdict_on(mutant, rubric).credit < 1:

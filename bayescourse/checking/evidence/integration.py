@@ -14,9 +14,9 @@ from scipy.stats import qmc
 LogIntegrand = Callable[[np.ndarray, np.ndarray], np.ndarray]
 """Takes the numbers of some integrands, and for each a table of places. Returns their logs."""
 
-_ROUNDS = 40
+_ROUNDS = 60
 _NUDGE = 0.1
-_STRIDES = np.array([0, 0.01, 0.1, 0.3, 1, 3])
+_STRIDES = np.array([0, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 1, 3])
 _SCRAMBLES, _POINTS = 8, 256
 _MOST_VALUES = 2_000_000
 
@@ -80,7 +80,7 @@ def _peaks(integrand: LogIntegrand, starts: np.ndarray) -> tuple[np.ndarray, ...
         slope[~is_smooth], curvature[~is_smooth] = 0, 10 * np.eye(size)
         bends, directions = np.linalg.eigh(curvature)
         is_round = ((bends > 0.5) & (bends < 2)).all(axis=1)
-        directions /= np.sqrt(np.abs(bends).clip(min=0.04))[:, None]
+        directions /= np.sqrt(np.abs(bends).clip(min=0.25))[:, None]
         axes[at] = axes[at] @ directions
         step = (slope[:, None] @ directions).mT
         places = peaks[at, None] + _STRIDES[:, None] * (axes[at] @ step).mT

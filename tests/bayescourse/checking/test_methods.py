@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import arviz as az
 import jax
 import numpy as np
 import numpyro.distributions as dist
@@ -12,6 +13,7 @@ from numpyro import sample
 from numpyro.infer import MCMC, NUTS
 from scipy import stats
 
+import bayescourse as bc
 from autograder import keys
 from autograder.prepare.references.rubrics import make_rubric, verdict_on
 from bayescourse.checking import evidence
@@ -74,7 +76,7 @@ def fitting():
     ],
 )
 def test_the_model_behind_a_fit(fitting, model, body, finding, credit):
-    notebook = globals() | {"other": rate}
+    notebook = globals() | {"other": rate, "az": az, "bc": bc}
     exec(f"{model}\ndef fit(k, n):\n    data = dict(k=k, n=n)\n    return {body}", notebook)
     verdict = judge(fitting, lambda request: evidence.collect(notebook[request["name"]], request))
     assert (verdict.finding, verdict.credit) == (finding, credit)

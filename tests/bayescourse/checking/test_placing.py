@@ -96,6 +96,7 @@ def test_a_scale_mixture_of_normals_has_the_density_of_a_cauchy():
 
 
 @pytest.mark.parametrize("size", [1, 4, 20])
+@np.errstate(over="ignore")
 def test_integrals_are_within_their_stated_error(size):
     rng = np.random.default_rng(size)
     shapes, rates = rng.uniform(3, 30, (40, size)), np.exp(rng.normal(0, 3, (40, size)))
