@@ -8,18 +8,20 @@ import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
 from numpyro import deterministic, plate, sample
-from scipy import integrate, special, stats
+from scipy import integrate, stats
 
 import bayescourse as bc
-from autograder.keys import Draws, Exact, Function, Mistake, Model, expression
+from autograder.keys import Draws, Exact, Function, Mistake, Model, Prediction, expression
 from bayescourse import bayes_factors as bf
 
 Data = list[dict[str, Any]]
 Uniform = Callable[[], np.ndarray]
 
 SCALE = 0.707
+LIBRARY = ["bayescourse.bayes_factors"]
 BF01 = "This is BF01. In BF10 the prediction of H1 goes on top, so that large values favour H1."
 ONE_SAMPLE = "You treat all the people as one sample. A difference between two groups is less precise, so its n is smaller than either group."
+DEGREES = "Your degrees of freedom are one too many. Each of the two groups spends one on its mean, which matters in a small study."
 RESCALED = "You rescale the prior to fit the grid. H1 also bet on the effects beyond the grid, and must pay for those bets."
 TWICE = "Each study must be observed once. Twice makes the posterior too narrow."
 VARIANCE = "You give the normal a variance. NumPyro's Normal takes a standard deviation."
@@ -41,14 +43,16 @@ def sign_test(k: int, n: int, a: float, b: float, prior_h1: float, slip: str = "
     return 1 / bf10 if slip == "bf01" else bf10, odds if slip == "odds" else odds / (1 + odds)
 
 
-def sign_test_from_library(k: int, n: int, a: float, b: float, prior_h1: float) -> Any:
-    test = bf.binomial(k, n, a=a, b=b)
-    return test.bf10, test.posterior_probability(prior_h1 / (1 - prior_h1))
+def sign_test_by_quadrature(k: int, n: int, a: float, b: float, prior_h1: float) -> Any:
+    marginal, _ = integrate.quad(lambda x: stats.binom.pmf(k, n, x) * stats.beta.pdf(x, a, b), 0, 1)
+    null = stats.binom.pmf(k, n, 0.5)
+    return marginal / null, prior_h1 * marginal / (prior_h1 * marginal + (1 - prior_h1) * null)
 
 
 SIGN_TEST = Function(
     name="sign_test",
     reference=sign_test,
+    without=LIBRARY,
     data=lambda rng: [
         {
             "k": round(n * rng.uniform(*shares)),
@@ -97,21 +101,26 @@ SIGN_TEST = Function(
             ),
         )
     ],
-    alternatives=[sign_test_from_library],
+    alternatives=[sign_test_by_quadrature],
 )
 
-GRID = "np.linspace(-1.5, 1.5, 601)"
 
-
-def grid_and_prior(rng: np.random.Generator, df: int, location: float) -> dict[str, Any]:
+def grid_and_prior(
+    rng: np.random.Generator, df: int, location: float, reach: float = 1.5
+) -> dict[str, Any]:
+    grid = f"np.linspace(-{reach}, {reach}, 601)"
     scale = between(rng, 0.5, 1) if df == 1 else between(rng, 0.1, 0.3)
-    prior = f"stats.t.pdf({GRID}, {df}, {location}, {scale})"
-    return {"grid": expression(GRID), "prior": expression(prior)}
+    prior = f"stats.t.pdf({grid}, {df}, {location}, {scale})"
+    return {"grid": expression(grid), "prior": expression(prior)}
+
+
+def degrees(n1: Any, n2: Any, slip: str) -> Any:
+    return n1 + n2 - (1 if slip == "degrees" else 2)
 
 
 def t_likelihood(t: float, n1: int, n2: int, grid: Any, slip: str = "") -> Any:
     size = n1 + n2 if slip == "one sample" else n1 * n2 / (n1 + n2)
-    return stats.nct.pdf(t, n1 + n2 - 2, grid * np.sqrt(size))
+    return stats.nct.pdf(t, degrees(n1, n2, slip), grid * np.sqrt(size))
 
 
 def grid_bf(t: float, n1: int, n2: int, grid: Any, prior: Any, slip: str = "") -> Any:
@@ -119,7 +128,7 @@ def grid_bf(t: float, n1: int, n2: int, grid: Any, prior: Any, slip: str = "") -
         prior = prior / np.trapezoid(prior, grid)
     heights = t_likelihood(t, n1, n2, grid, slip) * prior
     marginal = heights.sum() if slip == "no width" else np.trapezoid(heights, grid)
-    null = stats.t(n1 + n2 - 2)
+    null = stats.t(degrees(n1, n2, slip))
     bf10 = marginal / (2 * null.sf(abs(t)) if slip == "p-value" else null.pdf(t))
     return 1 / bf10 if slip == "bf01" else bf10
 
@@ -137,14 +146,22 @@ def two_groups(rng: np.random.Generator) -> Data:
     ]
 
 
+def studies_on_grids(rng: np.random.Generator) -> Data:
+    """The last is so small that one degree of freedom matters, and that it needs a wider grid."""
+    small = {"t": between(rng, 2.4, 3), "n1": rng.integers(5, 7), "n2": rng.integers(7, 9)}
+    priors = ((1, 0, 1.5), (3, 0.3, 1.5), (1, 0, 1.5), (1, 0, 5))
+    return [
+        study | grid_and_prior(rng, *prior)
+        for study, prior in zip([*two_groups(rng), small], priors, strict=True)
+    ]
+
+
 GRID_BF = Function(
     name="grid_bf",
     reference=grid_bf,
+    without=LIBRARY,
     rtol=1e-3,
-    data=lambda rng: [
-        study | grid_and_prior(rng, *prior)
-        for study, prior in zip(two_groups(rng), ((1, 0), (3, 0.3), (1, 0)), strict=True)
-    ],
+    data=studies_on_grids,
     reading='Chapter 15, "By quadrature" and "Two groups".',
     hint="H1 averages the likelihood over its prior. H0 has the same likelihood at one value.",
     mistakes=[
@@ -152,6 +169,7 @@ GRID_BF = Function(
         for slip, name, credit, explanation in (
             ("bf01", "BF01 for BF10", 0.5, BF01),
             ("one sample", "One sample for two", 0.5, ONE_SAMPLE),
+            ("degrees", "One degree of freedom too many", 0.75, DEGREES),
             ("rescaled", "Prior rescaled", 0.75, RESCALED),
             (
                 "no width",
@@ -226,7 +244,7 @@ def running_bf(t: Any, n1: Any, n2: Any, grid: Any, prior: Any, slip: str = "") 
     if slip == "rescaled":
         prior = prior / np.trapezoid(prior, grid)
     likelihoods = t_likelihood(t[:, None], n1[:, None], n2[:, None], grid, slip)
-    ratios = likelihoods / stats.t.pdf(t, n1 + n2 - 2)[:, None]
+    ratios = likelihoods / stats.t.pdf(t, degrees(n1, n2, slip))[:, None]
     path = np.trapezoid(ratios.cumprod(axis=0) * prior, grid)
     separate = np.trapezoid(ratios * prior, grid)
     slips = {
@@ -247,19 +265,24 @@ def running_bf_by_updating(t: Any, n1: Any, n2: Any, grid: Any, prior: Any) -> A
     return np.cumprod(steps)
 
 
+def series(rng: np.random.Generator) -> Data:
+    """Studies of an effect, and of none. Each series ends with a small study and a large t."""
+    return [
+        {
+            "t": np.append(rng.uniform(low, high, count), rng.uniform(2.4, 3)).round(2),
+            "n1": np.append(rng.integers(35, 45, count), rng.integers(5, 7)),
+            "n2": np.append(rng.integers(50, 70, count), rng.integers(7, 9)),
+        }
+        | grid_and_prior(rng, *prior)
+        for count, low, high, prior in ((3, 0.8, 2.4, (1, 0)), (4, -1, 1, (3, 0.3)))
+    ]
+
+
 RUNNING_BF = Function(
     name="running_bf",
     reference=running_bf,
     rtol=1e-3,
-    data=lambda rng: [
-        {
-            "t": rng.uniform(ts[0], ts[1], studies).round(2),
-            "n1": rng.integers(35, 45, studies),
-            "n2": rng.integers(50, 70, studies),
-        }
-        | grid_and_prior(rng, *prior)
-        for studies, ts, prior in ((4, (0.8, 2.4), (1, 0)), (5, (-1, 1), (3, 0.3)))
-    ],
+    data=series,
     reading='Chapter 14, the exercise on a second quiz, and Chapter 16, "When to stop".',
     hint="At any one value of delta the studies are independent. Combine them there, before you "
     "average over the prior.",
@@ -268,6 +291,7 @@ RUNNING_BF = Function(
         for slip, name, credit, explanation in (
             ("bf01", "BF01 for BF10", 0.5, BF01),
             ("one sample", "One sample for two", 0.5, ONE_SAMPLE),
+            ("degrees", "One degree of freedom too many", 0.75, DEGREES),
             ("rescaled", "Prior rescaled", 0.75, RESCALED),
             (
                 "product",
@@ -293,57 +317,6 @@ RUNNING_BF = Function(
 )
 
 
-def stopping_point(path: np.ndarray, threshold: float, slip: str = "") -> Any:
-    lower = 0 if slip == "one limit" else 1 / threshold
-    crossings = np.flatnonzero((path >= threshold) | (path <= lower))
-    if not len(crossings):
-        return len(path), "open"
-    stop = crossings[-1 if slip == "last" else 0]
-    return stop + (slip != "position"), "H1" if path[stop] > 1 else "H0"
-
-
-def evidence_paths(rng: np.random.Generator) -> Data:
-    """Paths in powers of the threshold: past both limits, past the lower one, and past neither."""
-    cases = []
-    for ending in ([1.2, 0.5, 1.5, -1.3], [-1.2, -1.5, -0.4], [0.6]):
-        threshold = int(rng.integers(4, 21))
-        powers = np.append(rng.uniform(-0.8, 0.8, rng.integers(1, 6)), ending)
-        cases.append({"path": (threshold**powers).round(3), "threshold": threshold})
-    return cases
-
-
-STOPPING_POINT = Function(
-    name="stopping_point",
-    reference=stopping_point,
-    data=evidence_paths,
-    reading='Chapter 16, "When to stop" and "A sequential design".',
-    hint="Go through the path in order, and check both limits at each study.",
-    mistakes=[
-        Mistake(name, partial(stopping_point, slip=slip), explanation, credit)
-        for slip, name, credit, explanation in (
-            (
-                "position",
-                "Position for count",
-                0.5,
-                "Python's positions start at 0, so your count leaves out the study at which you stop.",
-            ),
-            (
-                "one limit",
-                "Never stops for H0",
-                0.5,
-                "Your rule stops only when H1 is winning. Strong evidence for H0 ends the series too.",
-            ),
-            (
-                "last",
-                "Last crossing for first",
-                0.25,
-                "Once the rule has stopped, the later studies are never run.",
-            ),
-        )
-    ],
-)
-
-
 def effect_sizes(rng: np.random.Generator) -> Data:
     """Small studies of almost no effect, and larger ones of a clear effect that varies."""
     sets = []
@@ -362,66 +335,6 @@ def grid_quantile(share: np.ndarray, grid: np.ndarray, heights: np.ndarray) -> n
 def heights_of_delta(deltas: np.ndarray, d: np.ndarray, sd: np.ndarray) -> np.ndarray:
     likelihood = stats.norm.pdf(d, deltas[:, None], sd).prod(axis=1)
     return np.asarray(likelihood * stats.cauchy.pdf(deltas, 0, SCALE))
-
-
-def shared_model(d: np.ndarray, se: np.ndarray, slip: str = "") -> None:
-    priors = {
-        "uncut": dist.Cauchy(0, SCALE),
-        "scale": dist.HalfCauchy(1),
-        "normal": dist.HalfNormal(SCALE),
-    }
-    delta = sample("delta", priors.get(slip, dist.HalfCauchy(SCALE)))
-    sample("d", dist.Normal(delta, se**2 if slip == "variance" else se), obs=d)
-    if slip == "twice":
-        sample("again", dist.Normal(delta, se), obs=d)
-
-
-def shared_by_truncation(d: np.ndarray, se: np.ndarray) -> None:
-    delta = sample("delta", dist.TruncatedCauchy(0.0, 2**-0.5, low=0.0))
-    with plate("study", len(d)):
-        sample("d", dist.Normal(delta, se), obs=d)
-
-
-def shared_from_weighted_mean(d: np.ndarray, se: np.ndarray) -> None:
-    delta, weights = sample("delta", dist.HalfCauchy(SCALE)), se**-2
-    sample("mean", dist.Normal(delta, weights.sum() ** -0.5), obs=weights @ d / weights.sum())
-
-
-def shared_from_an_angle(d: np.ndarray, se: np.ndarray) -> None:
-    delta = deterministic("delta", SCALE * jnp.tan(sample("angle", dist.Uniform(0, np.pi / 2))))
-    sample("z", dist.Normal(delta / se, 1), obs=d / se)
-
-
-@Exact
-def shared_posterior(uniform: Uniform, d: np.ndarray, se: np.ndarray) -> Any:
-    deltas = np.linspace(0, 2, 4001)
-    return {"delta": grid_quantile(uniform(), deltas, heights_of_delta(deltas, d, se))}
-
-
-SHARED_MODEL = Model(
-    name="shared_model",
-    reference=shared_model,
-    posterior=shared_posterior,
-    data=effect_sizes,
-    reading='Chapter 15, "Testing what the theory said".',
-    hint="There is one delta for all the studies, and its prior must rule out negative values.",
-    mistakes=[
-        Mistake(name, partial(shared_model, slip=slip), explanation, credit)
-        for slip, name, credit, explanation in (
-            (
-                "uncut",
-                "Prior not cut off",
-                0.5,
-                "Your prior allows negative effects, so this is the two-sided hypothesis.",
-            ),
-            ("scale", "Wrong prior: scale 1", 0.5, SCALE_OF_ONE),
-            ("normal", "Wrong prior: normal", 0.5, NORMAL_PRIOR),
-            ("variance", "Variance for sd", 0.5, VARIANCE),
-            ("twice", "Data counted twice", 0.25, TWICE),
-        )
-    ],
-    alternatives=[shared_by_truncation, shared_from_weighted_mean, shared_from_an_angle],
-)
 
 
 def varying_model(d: np.ndarray, se: np.ndarray, slip: str = "") -> None:
@@ -480,30 +393,27 @@ VARYING_MODEL = Model(
     hint="Each study has its own standard deviation, made from its se and the one tau. Use jnp, "
     "not np, on a parameter.",
     mistakes=[
-        Mistake(name, partial(varying_model, slip=slip), explanation, credit)
-        for slip, name, credit, explanation in (
-            ("variance", "Variance for sd", 0.5, VARIANCE),
+        Mistake(name, partial(varying_model, slip=slip), explanation)
+        for slip, name, explanation in (
+            ("variance", "Variance for sd", VARIANCE),
             (
                 "added",
                 "Standard deviations added",
-                0.5,
                 "Independent sources of scatter add their variances, not their standard deviations.",
             ),
             (
                 "pooled",
                 "Studies fully pooled",
-                0.25,
                 "tau never reaches the likelihood, so the studies share one effect and tau keeps its prior.",
             ),
             (
                 "cut",
                 "Prior cut off",
-                0.5,
                 "Your delta cannot be negative, but the sceptic's model lets the pose backfire.",
             ),
-            ("scale", "Wrong prior: scale 1", 0.5, SCALE_OF_ONE),
-            ("normal", "Wrong prior: normal", 0.5, NORMAL_PRIOR),
-            ("twice", "Data counted twice", 0.25, TWICE),
+            ("scale", "Wrong prior: scale 1", SCALE_OF_ONE),
+            ("normal", "Wrong prior: normal", NORMAL_PRIOR),
+            ("twice", "Data counted twice", TWICE),
         )
     ],
     alternatives=[varying_as_a_vector, varying_from_a_variance, varying_with_own_effects],
@@ -518,7 +428,7 @@ FIT_VARYING = Draws(
     data=effect_sizes,
     reading='Chapter 14, "From draws".',
     hint="Pass the function's own arguments to the fit, and return the whole result.",
-    alternatives=[lambda **data: bc.fit(varying_model, data, draws=10_000, target_accept=0.99)],
+    alternatives=[lambda **data: bc.fit(varying_model, data, draws=10_000, target_accept=0.9)],
 )
 
 
@@ -593,13 +503,13 @@ DENSITY_RATIO = Function(
                 "halved",
                 "Half the ratio",
                 0.5,
-                "Your posterior height is twice what it should be. A window reaches to both sides of zero, and its width counts both.",
+                "Your ratio is half what it should be. If you count draws, remember that a window reaches to both sides of zero, and its width counts both.",
             ),
             (
                 "doubled",
                 "Twice the ratio",
                 0.5,
-                "Either your prior is a half-Cauchy, which is twice as high, or you divide by twice the width of your window.",
+                "Your ratio is twice what it should be. Perhaps your prior is a half-Cauchy, which is twice as high, or you divide by twice the width of your window.",
             ),
             (
                 "default",
@@ -618,55 +528,74 @@ DENSITY_RATIO = Function(
 )
 
 
-def model_chances(log_marginals: np.ndarray, prior_chances: np.ndarray, slip: str = "") -> Any:
-    if slip == "underflow" and not np.exp(log_marginals).any():
-        return np.full(len(log_marginals), np.nan)
-    if slip == "logs":
-        return prior_chances * log_marginals / (prior_chances @ log_marginals)
-    log_priors = {"no prior": 0, "added": prior_chances}.get(slip, np.log(prior_chances))
-    return special.softmax(log_marginals + log_priors)
-
-
-MODEL_CHANCES = Function(
-    name="model_chances",
-    reference=model_chances,
-    data=lambda rng: [
-        {
-            "log_marginals": (level + rng.uniform(-2, 2, models)).round(2),
-            "prior_chances": (1 + rng.multinomial(20 - models, rng.dirichlet([1] * models))) / 20,
-        }
-        for level, models in ((-10, 3), (3, 4), (-2000, 5))
-    ],
-    reading='Chapter 14, "From evidence to belief", and Chapter 17, "Three models of three groups".',
-    hint="This is Bayes' rule, with models for hypotheses and marginal likelihoods for likelihoods.",
-    mistakes=[
-        Mistake(name, partial(model_chances, slip=slip), explanation, credit)
-        for slip, name, credit, explanation in (
-            (
-                "no prior",
-                "Prior probabilities ignored",
-                0.5,
-                "These are right only if the models were equally probable beforehand.",
-            ),
-            (
-                "added",
-                "Probabilities added to logs",
-                0.5,
-                "You add the prior probabilities to logs. Put both on the same scale first.",
-            ),
-            (
-                "logs",
-                "Logs taken for likelihoods",
-                0.1,
-                "You share out the logs themselves. Bayes' rule needs the marginal likelihoods.",
-            ),
-            (
-                "underflow",
-                "Zero over zero",
-                0.75,
-                "Very low logs all turn into zero. Shifting every log by the same amount changes no ratio, and avoids that.",
-            ),
+def claims(rng: np.random.Generator) -> Data:
+    """Two claims from one field, whose tiny studies look far better than is usual, and far worse."""
+    centre, width, tau = rng.uniform([0.17, 0.2, 0.3], [0.23, 0.22, 0.35])
+    cases = []
+    for side in (1, -1):
+        se = rng.uniform(0.36, 0.45, 6).round(2)
+        scatter = stats.zscore(rng.normal(size=6)) * np.hypot(se, tau) * 0.9
+        scatter -= np.average(scatter, weights=1 / (se**2 + tau**2))
+        cases.append(
+            {
+                "d": (centre + side * rng.uniform(0.5, 0.56) + scatter).round(2),
+                "se": se,
+                "new_se": rng.uniform(0.06, 0.12, 3).round(2),
+                "_field": [centre, width, tau],
+            }
         )
+    return cases
+
+
+def replications(rng: np.random.Generator, d: Any, se: Any, new_se: Any, _field: Any) -> Any:
+    """Draw the effect from among the field's claims with these data, so that none is lucky."""
+    centre, width, tau = _field
+    weights = np.append(1 / (se**2 + tau**2), width**-2)
+    delta = rng.normal(np.average(np.append(d, centre), weights=weights), weights.sum() ** -0.5)
+    return rng.normal(delta, np.hypot(new_se, tau))
+
+
+def forecaster(effect: Any, scatter: Any) -> Callable[..., np.ndarray]:
+    """Predict from these priors for delta and tau, on a grid. With no `scatter`, tau is zero."""
+
+    def forecast(d: np.ndarray, se: np.ndarray, new_se: np.ndarray) -> np.ndarray:
+        deltas = np.linspace(-1.5, 2, 351)
+        taus = scatter.ppf((np.arange(60) + 0.5) / 60) if scatter else np.zeros(1)
+        delta, tau = (axis.reshape(-1, 1) for axis in np.meshgrid(deltas, taus))
+        heights = stats.norm.pdf(d, delta, np.hypot(se, tau)).prod(axis=1) * effect.pdf(delta[:, 0])
+        rng = np.random.default_rng(0)
+        chosen = rng.choice(len(heights), 4000, p=heights / heights.sum())
+        return rng.normal(delta[chosen], np.hypot(new_se, tau[chosen]))
+
+    return forecast
+
+
+PREDICT_REPLICATIONS = Prediction(
+    name="predict_replications",
+    outcome="d",
+    data=claims,
+    truth=replications,
+    naive=lambda d, se, new_se: np.random.default_rng(0).normal(d.mean(), new_se, (4000, 3)),
+    reference=forecaster(stats.norm(0.2, 0.2), stats.halfnorm(0, 0.35)),
+    reading='Chapter 16, "Asking an expert", with Chapter 8, "Choosing priors", and Chapter 12, "Predicting a new person".',
+    hint="Six tiny studies say little, so what the funder knows must be in your priors. A new study "
+    "has a laboratory of its own, and a sampling error of its own.",
+    mistakes=[
+        Mistake(
+            "Default prior",
+            forecaster(stats.cauchy(0, SCALE), stats.halfnorm(0, 0.2)),
+            "The default Cauchy expects far larger effects than this field has, so it believes lucky studies.",
+        ),
+        Mistake(
+            "Laboratories all alike",
+            forecaster(stats.norm(0.2, 0.2), None),
+            "With one effect for every laboratory, the forecast for a large study is far too narrow.",
+        ),
+    ],
+    alternatives=[
+        forecaster(stats.t(3, 0.2, 0.15), stats.expon(0, 0.3)),
+        forecaster(stats.uniform(-0.2, 0.8), stats.uniform(0, 0.6)),
+        forecaster(stats.norm(0.2, 0.25), stats.halfnorm(0, 0.5)),
     ],
 )
 
@@ -675,10 +604,8 @@ QUESTIONS = [
     GRID_BF,
     THREE_TESTS,
     RUNNING_BF,
-    STOPPING_POINT,
-    SHARED_MODEL,
     VARYING_MODEL,
     FIT_VARYING,
     DENSITY_RATIO,
-    MODEL_CHANCES,
+    PREDICT_REPLICATIONS,
 ]
