@@ -1,4 +1,8 @@
-"""The key of assignment 3. Every reference is exact, or found by quadrature."""
+"""The key of assignment 3. Every posterior is exact, or found by quadrature.
+
+The data of each fit have the shapes of the real data that the notebook fits, so that one compiled
+sampler serves both.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -12,12 +16,14 @@ from numpyro import deterministic, factor, plate, sample
 from scipy import special, stats
 
 import bayescourse as bc
-from autograder.keys import Draws, Exact, Function, Mistake, Model, expression, on_grid
+from autograder.keys import Draws, Exact, Function, Mistake, Model, Prediction, expression, on_grid
+from bayescourse.draws import as_draws
 
 Data = list[dict[str, Any]]
 Uniform = Callable[[], np.ndarray]
 Array = np.ndarray
 
+GROUP_SIZES = [26, 29, 17]
 TWICE = "Each patient must be observed once. Twice makes the posterior too narrow."
 FITTING_HINT = "Pass the function's own arguments to the fit, and return the whole result."
 
@@ -25,15 +31,17 @@ FITTING_HINT = "Pass the function's own arguments to the fit, and return the who
 def three_groups(rng: np.random.Generator) -> Data:
     datasets = []
     for means, spreads in (([-2, 3, 9], [4, 9, 6]), ([6, -5, 0], [10, 4, 7])):
-        g = rng.permutation(np.repeat([0, 1, 2], [8, 10, 12]))
+        g = rng.permutation(np.repeat([0, 1, 2], GROUP_SIZES))
         datasets.append({"g": g, "gain": rng.normal(np.take(means, g), np.take(spreads, g))})
     return datasets
 
 
-def group_model(g: Array, gain: Array, width: float = 10, rate: float = 0.5, slip: str = "") -> Any:
+def group_model(
+    g: Array, gain: Array, width: float = 10, shape: float = 4, rate: float = 0.5, slip: str = ""
+) -> Any:
     with plate("group", 3):
         mu = sample("mu", dist.Normal(0, width))
-        sigma = sample("sigma", dist.Gamma(4, rate))
+        sigma = sample("sigma", dist.Gamma(shape, rate))
     g = (g - 1) % 3 if slip == "from one" else g
     spread = sigma[np.zeros_like(g) if slip == "one spread" else g]
     likelihood = dist.Normal(mu[g], spread**2 if slip == "variance" else spread)
@@ -84,39 +92,39 @@ GROUP_MODEL = Model(
     posterior=group_posterior,
     data=three_groups,
     reading=GROUP_READING,
-    hint="There are three means and three spreads, and each patient looks up one of each.",
+    hint="There are three means and three spreads, and each patient looks up one of each. Do your shape and rate give the mean and standard deviation asked for?",
     mistakes=[
         Mistake(
             "Scale for rate",
             partial(group_model, rate=2),
-            "NumPyro's Gamma takes a rate, as the question gives it. Inverting that number makes a prior that expects spreads of 2 lb, not 8.",
-            credit=0.5,
+            "NumPyro's Gamma takes a shape and a rate. Yours has one over the rate, and so expects spreads of 2 lb, not 8.",
+        ),
+        Mistake(
+            "Mean and standard deviation for shape and rate",
+            partial(group_model, shape=8, rate=4),
+            "Gamma(8, 4) has a mean of 2. Work out the shape and rate from the two formulas in the question.",
         ),
         Mistake(
             "Prior width read as a variance",
             partial(group_model, width=10**0.5),
             "The 10 in the prior for the means is already a standard deviation. Its square root pulls every mean too hard towards zero.",
-            credit=0.5,
         ),
         Mistake(
             "Variance for standard deviation",
             partial(group_model, slip="variance"),
             "Your likelihood squares sigma. NumPyro's Normal takes a standard deviation.",
-            credit=0.5,
         ),
         Mistake(
             "One spread for everyone",
             partial(group_model, slip="one spread"),
             "Every patient uses the first group's sigma, so the spreads are pooled and the other two keep their priors.",
-            credit=0.25,
         ),
         Mistake(
             "Groups numbered from one",
             partial(group_model, slip="from one"),
             "The groups are already numbered from zero. Subtracting one gives each group's data to its neighbour.",
-            credit=0.5,
         ),
-        Mistake("Data counted twice", partial(group_model, slip="twice"), TWICE, credit=0.25),
+        Mistake("Data counted twice", partial(group_model, slip="twice"), TWICE),
     ],
     alternatives=[groups_one_by_one, groups_from_indicators, groups_in_standard_units],
 )
@@ -134,83 +142,35 @@ FIT_GROUPS = Draws(
 )
 
 
-def contrast(mu: Array, weights: Array, rope: float, slip: str = "") -> Any:
-    c = (mu * weights).sum(axis=1) / (3 if slip == "averaged" else 1)
-    above, inside = np.mean(c > rope), np.mean(np.abs(c) < rope)
-    slips = {
-        "zero": (np.mean(c > 0), inside),
-        "one side": (above, np.mean(c < rope)),
-        "order": (inside, above),
-    }
-    return c.mean(), *slips.get(slip, (above, inside))
-
-
-CONTRAST = Function(
-    name="contrast",
-    reference=contrast,
-    data=lambda rng: [
-        {"mu": rng.normal([0, 2, 3], 2, (100, 3)), "weights": np.array(weights), "rope": rope}
-        for weights, rope in (([-1, 0.5, 0.5], 1.0), ([0.0, 1, -1], 2.5))
-    ],
-    reading='Chapter 10, "Contrasts".',
-    hint="First make one value of the contrast from each row. Then summarise those values.",
-    mistakes=[
-        Mistake(name, partial(contrast, slip=slip), explanation, credit)
-        for slip, name, credit, explanation in (
-            (
-                "averaged",
-                "Terms averaged",
-                0.5,
-                "A contrast adds up its weighted means. Averaging them makes it three times too small.",
-            ),
-            (
-                "zero",
-                "Above zero",
-                0.5,
-                "The second number counts every positive difference, including the negligible ones.",
-            ),
-            (
-                "one side",
-                "Only one end of the region",
-                0.5,
-                "The third number also counts the draws below -rope, which are not negligible.",
-            ),
-            (
-                "order",
-                "Results in another order",
-                0.75,
-                "The probability of a negligible difference comes last.",
-            ),
-        )
-    ],
-)
-
-
 def tables_of_draws(rng: np.random.Generator) -> Data:
-    """Made-up posteriors. As expressions, their 4,000 rows take no room in the self-check."""
+    """Made-up posteriors, so wide and dependent that a mean or a mismatched row shows.
 
-    def table(method: str, centres: Any, spread: float) -> dict[str, str]:
-        generator = f"np.random.default_rng({rng.integers(2**31)})"
-        return expression(f"{generator}.{method}({centres}, {spread}, (4000, 3))")
-
-    return [
-        {
-            "mu": table("normal", means, 4),
-            "sigma": table("lognormal", log_spreads, 0.2),
-            "g": rng.permutation([0, 1, 1, 2, 2]),
-            "seed": int(rng.integers(1000)),
-        }
-        for means, log_spreads in (([-2, 3, 9], [0.7, 1.4, 2.2]), ([8, -4, 1], [2.1, 0.8, 1.4]))
-    ]
+    As expressions, their 4,000 rows take no room in the self-check.
+    """
+    datasets = []
+    for means, spreads, tilt in (([-2, 3, 9], [1, 4, 14], 5), ([8, -4, 1], [12, 1.5, 3], -5)):
+        shared = f"np.random.default_rng({rng.integers(2**31)}).normal(size=(4000, 3))"
+        datasets.append(
+            {
+                "mu": expression(f"np.array({means}) + {tilt} * {shared}"),
+                "sigma": expression(f"np.array({spreads}) * np.exp(1.3 * {shared})"),
+                "g": rng.permutation([0, 1, 1, 2, 2]),
+                "seed": int(rng.integers(1000)),
+            }
+        )
+    return datasets
 
 
 def replicates(slip: str = "") -> Exact:
     def quantities(uniform: Uniform, mu: Array, sigma: Array, g: Array, seed: int) -> Any:
-        rows = (uniform() * len(mu)).astype(int)
-        mu, sigma = mu[rows][:, g], sigma[rows][:, g]
+        mean_mu, mean_sigma = mu.mean(axis=0)[g], sigma.mean(axis=0)[g]
+        rows, others = ((uniform() * len(mu)).astype(int) for _ in range(2))
+        mu, sigma = mu[rows][:, g], sigma[others if slip == "mismatched" else rows][:, g]
         noise = special.ndtri(np.stack([uniform() for _ in g], axis=1))
         slips = {
-            "means": mu.mean(axis=0) + sigma.mean(axis=0) * noise,
+            "means": mean_mu + mean_sigma * noise,
+            "mean of mu": mean_mu + sigma * noise,
+            "mean of sigma": mu + mean_sigma * noise,
             "no noise": mu,
             "one noise": mu + sigma * noise[:, :1],
             "variance": mu + sigma**2 * noise,
@@ -224,6 +184,12 @@ def replicate_with_jax(mu: Array, sigma: Array, g: Array, seed: int) -> Any:
     return dist.Normal(mu[:, g], sigma[:, g]).sample(jax.random.key(seed))
 
 
+def replicate_from_resampled_rows(mu: Array, sigma: Array, g: Array, seed: int) -> Any:
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(len(mu), size=len(mu))
+    return rng.normal(mu[rows][:, g], sigma[rows][:, g])
+
+
 REPLICATE = Draws(
     name="replicate",
     least_draws=4000,
@@ -232,7 +198,7 @@ REPLICATE = Draws(
     quantities=["gain"],
     data=tables_of_draws,
     reading='Chapter 10, "Could the model have made these data?".',
-    hint="Each row of the result uses one row of mu and of sigma, and each patient gets her own random number.",
+    hint="Each row of the result uses the same row of mu and of sigma, and each patient gets her own random number.",
     mistakes=[
         Mistake(name, replicates(slip), explanation, credit)
         for slip, name, credit, explanation in (
@@ -241,6 +207,24 @@ REPLICATE = Draws(
                 "Posterior means plugged in",
                 0.5,
                 "Every replicate uses the same parameters, so our uncertainty about them is lost and the replicates vary too little.",
+            ),
+            (
+                "mean of mu",
+                "Posterior mean of mu plugged in",
+                0.5,
+                "Every replicate uses the same group means, so our uncertainty about them is lost.",
+            ),
+            (
+                "mean of sigma",
+                "Posterior mean of sigma plugged in",
+                0.5,
+                "Every replicate uses the same spreads, so our uncertainty about them is lost.",
+            ),
+            (
+                "mismatched",
+                "Rows of mu and sigma mismatched",
+                0.5,
+                "A replicate takes its means from one draw and its spreads from another. They can depend on each other, so keep each draw together.",
             ),
             (
                 "no noise",
@@ -262,7 +246,7 @@ REPLICATE = Draws(
             ),
         )
     ],
-    alternatives=[replicate_with_jax],
+    alternatives=[replicate_with_jax, replicate_from_resampled_rows],
 )
 
 
@@ -314,7 +298,7 @@ CORRELATION_CHECK = Function(
             (
                 "with gain",
                 "Replicates correlated with the real gains",
-                0.25,
+                0.5,
                 "A replicate stands in for the real gains, so its statistic is its correlation with the starting weights.",
             ),
             (
@@ -331,7 +315,7 @@ CORRELATION_CHECK = Function(
 def two_lines(rng: np.random.Generator) -> Data:
     datasets = []
     for alpha, beta, sigma in ((-2, -0.9, 4), (6, 0.4, 7)):
-        before = rng.permutation(np.linspace(73, 91, 14)) + rng.normal(0, 1, 14)
+        before = rng.permutation(np.linspace(73, 91, 26)) + rng.normal(0, 1, 26)
         datasets.append({"before": before, "gain": rng.normal(alpha + beta * (before - 82), sigma)})
     return datasets
 
@@ -399,37 +383,31 @@ LINE_MODEL = Model(
             "Precisions copied as standard deviations",
             partial(line_model, prior_power=1.0, noise_power=1.0),
             "BUGS describes a normal by its precision, and NumPyro by its standard deviation. All three dnorm statements need converting.",
-            credit=0.25,
         ),
         Mistake(
             "Precision for standard deviation in the priors",
             partial(line_model, prior_power=1.0),
             "The likelihood is right, but 0.04 and 0.25 are precisions too. Read as standard deviations, they pin the line near zero.",
-            credit=0.5,
         ),
         Mistake(
             "Precision for standard deviation in the likelihood",
             partial(line_model, noise_power=1.0),
             "The priors are right, but your likelihood takes tau as its spread. A high precision means a small spread.",
-            credit=0.5,
         ),
         Mistake(
             "Variance for standard deviation in the priors",
             partial(line_model, prior_power=-1.0),
             "One over a precision is a variance, which is still one step from a standard deviation.",
-            credit=0.5,
         ),
         Mistake(
             "Scale for rate",
             partial(line_model, rate=1 / 50),
             "BUGS and NumPyro both give a gamma distribution a shape and a rate, so this one needs no converting.",
-            credit=0.5,
         ),
         Mistake(
             "Predictor not centred",
             partial(line_model, centre=0),
             "Your alpha is the gain of a patient who weighs nothing. Its prior was meant for one of 82 lb.",
-            credit=0.5,
         ),
     ],
     alternatives=[line_from_a_variance, line_of_final_weights, line_in_a_loop],
@@ -448,71 +426,10 @@ FIT_LINE = Draws(
 )
 
 
-def prior_chances(slip: str = "") -> Exact:
-    def quantities(uniform: Uniform, x: float, width: float, draws: int, seed: int) -> Any:
-        spread = width**2 if slip == "variance" else width
-        alpha, beta, gamma = spread * special.ndtri([uniform(), uniform(), uniform()])
-        slips = {"control": alpha + beta * x, "same numbers": alpha * (2 + x)}
-        logit = slips.get(slip, alpha + beta * x + gamma)
-        return {"theta": logit if slip == "logits" else special.expit(logit)}
-
-    return Exact(quantities)
-
-
-def prior_chances_with_jax(x: float, width: float, draws: int, seed: int) -> Any:
-    coefficients = width * jax.random.normal(jax.random.key(seed), (draws, 3))
-    return jax.nn.sigmoid(coefficients @ jnp.array([1, x, 1]))
-
-
-PRIOR_CHANCES = Draws(
-    name="prior_chances",
-    least_draws="draws",
-    seeded=True,
-    reference=prior_chances(),
-    quantities=["theta"],
-    data=lambda rng: [
-        {"x": rng.uniform(*xs), "width": width, "draws": 4000, "seed": int(rng.integers(1000))}
-        for xs, width in (((0.1, 0.3), 0.5), ((-2.5, -1.5), 1.6))
-    ],
-    reading='Chapter 8, "What does the prior claim?", and Chapter 9, "Two priors, two answers".',
-    hint="Draw three separate sets of coefficients, form the logits, and turn them into probabilities.",
-    mistakes=[
-        Mistake(name, prior_chances(slip), explanation, credit)
-        for slip, name, credit, explanation in (
-            (
-                "logits",
-                "Logits for probabilities",
-                0.5,
-                "These are log odds. The logistic function turns them into probabilities.",
-            ),
-            (
-                "control",
-                "A control patient",
-                0.5,
-                "gamma is missing. This patient is in family therapy, so her indicator is 1.",
-            ),
-            (
-                "same numbers",
-                "The same random numbers three times",
-                0.5,
-                "Your three coefficients are equal in every draw. Reusing a JAX key, or restarting a generator, repeats its numbers.",
-            ),
-            (
-                "variance",
-                "Variance for standard deviation",
-                0.5,
-                "width is a standard deviation, which is what NumPy and NumPyro take.",
-            ),
-        )
-    ],
-    alternatives=[prior_chances_with_jax],
-)
-
-
 def two_trials(rng: np.random.Generator) -> Data:
     datasets = []
     for alpha, beta, gamma in ((-1, -0.8, 2), (1, 0.7, -1.5)):
-        x, family = rng.normal(0, 1, 24), rng.permutation(np.arange(24) % 2)
+        x, family = rng.normal(0, 1, 43), rng.permutation(np.repeat([0, 1], [26, 17]))
         y = rng.binomial(1, special.expit(alpha + beta * x + gamma * family))
         datasets.append({"x": x, "family": family, "y": y})
     return datasets
@@ -576,33 +493,28 @@ CHANCE_MODEL = Model(
             "Variance for standard deviation",
             partial(chance_model, width=1.5**2),
             "You squared the priors' 1.5, but NumPyro's Normal takes a standard deviation.",
-            credit=0.5,
         ),
         Mistake(
             "The wide prior",
             partial(chance_model, width=10),
-            "Your priors have a width of 10, which Question 10 showed to favour chances near 0 and 1.",
-            credit=0.5,
+            "Your priors have a width of 10, which favours chances near 0 and 1. The question asks for 1.5.",
         ),
         Mistake(
             "Probabilities passed as logits",
             partial(chance_model, slip="link twice"),
             "With logits=, Bernoulli applies the logistic function itself. Applied twice, it keeps every chance between 0.5 and 0.73.",
-            credit=0.25,
         ),
         Mistake(
             "Indicator left out",
             partial(chance_model, slip="no indicator"),
             "gamma is added for every patient, so it is a second intercept and the groups are pooled.",
-            credit=0.25,
         ),
         Mistake(
             "Predictor scaled twice",
             partial(chance_model, slip="scaled again"),
             "x arrives already centred and scaled, so the model should use it as it is.",
-            credit=0.5,
         ),
-        Mistake("Data counted twice", partial(chance_model, slip="twice"), TWICE, credit=0.25),
+        Mistake("Data counted twice", partial(chance_model, slip="twice"), TWICE),
     ],
     alternatives=[chance_from_probabilities, chance_from_a_matrix, chance_from_two_intercepts],
 )
@@ -668,16 +580,121 @@ ADDED_CHANCE = Function(
     ],
 )
 
+
+def gains(rng: np.random.Generator, g: Array, before: Array, lines: Array) -> Array:
+    level, slope, scale = np.asarray(lines)[:, g]
+    return level + slope * (before - 82) + scale * rng.standard_t(5, len(g))
+
+
+def two_clinics(rng: np.random.Generator) -> Data:
+    """Any group may have any of the lines, which differ enough for 72 patients to show it."""
+    datasets = []
+    for _ in range(2):
+        levels = rng.permutation([-1, 3, 7]) + rng.uniform(-1, 1, 3)
+        slopes = rng.permutation([-1.2, -0.2, 0.8]) + rng.uniform(-0.15, 0.15, 3)
+        lines = np.array([levels, slopes, rng.uniform(2.5, 4.5, 3)])
+        g = rng.permutation(np.repeat([0, 1, 2], GROUP_SIZES))
+        before, order = rng.normal(82, 5.5, len(g)), rng.permutation(24)
+        datasets.append(
+            {
+                "g": g,
+                "before": before,
+                "gain": gains(rng, g, before, lines),
+                "new_g": order % 3,
+                "new_before": np.linspace(72, 92, 24)[order],
+                "_lines": lines,
+            }
+        )
+    return datasets
+
+
+def robust_lines(g: Array, x: Array, gain: Array | None, slopes: int = 3) -> None:
+    level = sample("level", dist.Normal(0, 10).expand([3]))
+    slope = sample("slope", dist.Normal(0, 1).expand([slopes]))
+    scale = sample("scale", dist.Gamma(4, 0.5).expand([3]))
+    centre = deterministic("centre", level[g] + slope[g % slopes] * x)
+    sample("gain", dist.StudentT(4, centre, scale[g]), obs=gain)
+
+
+def vague_normal_lines(g: Array, x: Array, gain: Array | None) -> None:
+    with plate("group", 3):
+        level, slope = sample("level", dist.Normal(0, 30)), sample("slope", dist.Normal(0, 10))
+        sigma = sample("sigma", dist.HalfNormal(20))
+    sample("gain", dist.Normal(level[g] + slope[g] * x, sigma[g]), obs=gain)
+
+
+def cautious_lines_with_one_spread(g: Array, x: Array, gain: Array | None) -> None:
+    with plate("group", 3):
+        level, slope = sample("level", dist.Normal(0, 5)), sample("slope", dist.Normal(0, 0.5))
+    sigma = sample("sigma", dist.HalfNormal(10))
+    sample("gain", dist.Normal(level[g] + slope[g] * x, sigma), obs=gain)
+
+
+def indicators_with_estimated_tails(g: Array, x: Array, gain: Array | None) -> None:
+    terms = jnp.column_stack([jnp.ones(len(g)), g == 1, g == 2])
+    level = terms @ sample("level", dist.Normal(0, 10).expand([3]))
+    slope = terms @ sample("slope", dist.Normal(0, 1).expand([3]))
+    nu, scale = sample("nu", dist.Gamma(2, 0.1)), sample("scale", dist.Exponential(0.2))
+    sample("gain", dist.StudentT(1 + nu, level + slope * x, scale), obs=gain)
+
+
+def predicting_with(
+    model: Callable[..., None], site: str = "gain", **settings: Any
+) -> Callable[..., Array]:
+    def predict(g: Array, before: Array, gain: Array, new_g: Array, new_before: Array) -> Array:
+        result = bc.fit(model, {"g": g, "x": before - 82, "gain": gain} | settings)
+        new = {"g": new_g, "x": new_before - 82, "gain": None} | settings
+        predicted = bc.predict(model, new, result)["posterior_predictive"]
+        return as_draws(predicted)[site].reshape(-1, len(new_g))
+
+    predict.__name__ = model.__name__
+    return predict
+
+
+def past_gains(g: Array, before: Array, gain: Array, new_g: Array, new_before: Array) -> Array:
+    return np.random.default_rng(0).choice(gain, (4000, len(new_g)))
+
+
+PREDICT_GAINS = Prediction(
+    name="predict_gains",
+    outcome="gain",
+    data=two_clinics,
+    truth=lambda rng, new_g, new_before, _lines, **_: gains(rng, new_g, new_before, _lines),
+    naive=past_gains,
+    reference=predicting_with(robust_lines),
+    reading='Chapter 9, "From a line to a prediction", and Chapter 10, "A likelihood that expects surprises".',
+    hint="Could your model have made the figure in Part 2, whichever group was which? And does each prediction include the patient's own noise?",
+    mistakes=[
+        Mistake(
+            "One slope for all groups",
+            predicting_with(robust_lines, slopes=1),
+            "Starting weight matters differently in each group, which one slope cannot show.",
+        ),
+        Mistake(
+            "No variation among patients",
+            predicting_with(robust_lines, site="centre"),
+            "These are the average gains of such patients. A new patient also departs from that average.",
+        ),
+    ],
+    alternatives=[
+        predicting_with(model)
+        for model in (
+            vague_normal_lines,
+            cautious_lines_with_one_spread,
+            indicators_with_estimated_tails,
+        )
+    ],
+)
+
 QUESTIONS = [
     GROUP_MODEL,
     FIT_GROUPS,
-    CONTRAST,
     REPLICATE,
     CORRELATION_CHECK,
     LINE_MODEL,
     FIT_LINE,
-    PRIOR_CHANCES,
     CHANCE_MODEL,
     FIT_CHANCE,
     ADDED_CHANCE,
+    PREDICT_GAINS,
 ]
