@@ -9,10 +9,10 @@ import numpy as np
 import numpyro.distributions as dist
 from numpyro import deterministic, factor, plate, sample
 from numpyro.infer import MCMC, NUTS
-from scipy import special, stats
+from scipy import optimize, special, stats
 
 import bayescourse as bc
-from autograder.keys import Draws, Exact, Function, Mistake, Model
+from autograder.keys import Draws, Exact, Fixed, Function, Mistake, Model
 
 Data = list[dict[str, Any]]
 Uniform = Callable[[], np.ndarray]
@@ -147,28 +147,158 @@ CHANCE_BIASED = Function(
 )
 
 
-def grid_posterior(k: int, n: int, a: float, b: float, grid: np.ndarray, slip: str = "") -> Any:
-    shapes = {"no prior": (1 + k, 1 + n - k), "swapped": (b + k, a + n - k)}
-    density = stats.beta.pdf(grid, *shapes.get(slip, (a + k, b + n - k)))
-    slips = {
-        "joint": stats.beta.pdf(grid, a, b) * stats.binom.pmf(k, n, grid),
-        "density": density / density.sum() / (grid[1] - grid[0]),
-    }
-    return slips.get(slip, density / density.sum())
+def expert_prior(mean: float, low: float, tail: float = 0.05, slip: str = "") -> Any:
+    weight = optimize.brentq(
+        lambda w: stats.beta.cdf(low, mean * w, (1 - mean) * w) - tail, 5, 5000
+    )
+    a, b = mean * weight, (1 - mean) * weight
+    return (a, weight) if slip == "weight" else (a, b)
 
 
-GRID_POSTERIOR = Function(
-    name="grid_posterior",
-    reference=grid_posterior,
+def experts(rng: np.random.Generator) -> Data:
+    """Skewed beliefs, for which a normal curve gives the wrong weight, and a nearly even one."""
+    means = rng.uniform([0.86, 0.15, 0.55], [0.92, 0.25, 0.7]).round(2)
+    weights = rng.uniform([30, 60, 200], [45, 100, 300])
+    lows = stats.beta.ppf(0.05, means * weights, (1 - means) * weights).round(3)
+    return [{"mean": m, "low": low} for m, low in zip(means.tolist(), lows.tolist(), strict=True)]
+
+
+def expert_prior_from_whole_weights(mean: float, low: float) -> Any:
+    weights = np.arange(20, 501)
+    lows = stats.beta.ppf(0.05, mean * weights, (1 - mean) * weights)
+    weight = weights[lows < low][-1]
+    return mean * weight, (1 - mean) * weight
+
+
+EXPERT_PRIOR = Function(
+    name="expert_prior",
+    reference=expert_prior,
+    rtol=0.05,
+    data=experts,
+    reading='Chapter 3, "The exact answer", "Choosing a prior" and the exercise on building a prior.',
+    hint="The mean is a / (a + b), so each weight gives one a and one b. The greater the weight, "
+    "the less probability is left below low.",
+    mistakes=[
+        Mistake(
+            "End of a central interval",
+            partial(expert_prior, tail=0.025),
+            "Your prior leaves about 2.5% below low. The expert leaves 5% there.",
+            credit=0.5,
+        ),
+        Mistake(
+            "Weight for b",
+            partial(expert_prior, slip="weight"),
+            "Your second number is the whole weight, a + b.",
+        ),
+    ],
+    alternatives=[expert_prior_from_whole_weights],
+)
+
+
+def updated(k: int, n: int, a: float, b: float, slip: str) -> Any:
+    slips = {"trials": (a + k, b + n), "no prior": (1 + k, 1 + n - k), "no data": (a, b)}
+    return stats.beta(*slips.get(slip, (a + k, b + n - k)))
+
+
+def chance_below(k: int, n: int, threshold: float, priors: Any, slip: str = "") -> Any:
+    method = {"above": "sf", "density": "pdf"}.get(slip, "cdf")
+    return [getattr(updated(k, n, a, b, slip), method)(threshold) for a, b in priors]
+
+
+CHANCE_BELOW = Function(
+    name="chance_below",
+    reference=chance_below,
+    data=lambda rng: [
+        study
+        | {"threshold": round(study["k"] / study["n"] + rng.uniform(-0.08, 0.08), 2)}
+        | {"priors": rng.integers(1, 15, (size, 2)).tolist()}
+        for study, size in zip(counts(rng), (2, 4, 3), strict=True)
+    ],
+    reading='Chapter 3, "The exact answer" and "Choosing a prior".',
+    hint="Update each prior in turn, and take the area to the left of the threshold.",
+    mistakes=[
+        Mistake(name, partial(chance_below, slip=slip), explanation, credit)
+        for slip, name, credit, explanation in (
+            (
+                "trials",
+                "Trials for failures",
+                0.25,
+                "The second parameter grows by the number of failures, not of trials.",
+            ),
+            (
+                "no prior",
+                "Prior left out",
+                0.25,
+                "This is the result under a uniform prior, whatever a and b are.",
+            ),
+            (
+                "no data",
+                "Data left out",
+                0.0,
+                "This describes the prior. Update it with k and n first.",
+            ),
+            (
+                "above",
+                "The other tail",
+                0.5,
+                "These are the probabilities of lying above the threshold.",
+            ),
+            (
+                "density",
+                "Height for area",
+                0.25,
+                "This is the height of the density at the threshold. A probability is an area under it.",
+            ),
+        )
+    ],
+)
+
+
+def careless_counts(rng: np.random.Generator) -> Data:
+    return [study | {"careless": round(rng.uniform(0.15, 0.35), 2)} for study in counts(rng)]
+
+
+def says_yes(theta: Any, careless: float, slip: str = "") -> Any:
+    slips = {"all read": theta, "no coin": (1 - careless) * theta}
+    return slips.get(slip, careless / 2 + (1 - careless) * theta)
+
+
+ALL_READ = "This takes every manager to have read the file, whatever careless is."
+NO_COIN = "Here a careless manager never says yes. His coin says yes half of the time."
+
+
+def careless_grid(
+    k: int, n: int, careless: float, a: float, b: float, grid: np.ndarray, slip: str = ""
+) -> Any:
+    chance = says_yes(grid, careless, slip)
+    a, b = {"no prior": (1, 1), "swapped": (b, a)}.get(slip, (a, b))
+    prior = stats.beta.pdf(chance if slip == "misplaced" else grid, a, b)
+    joint = prior * stats.binom.pmf(k, n, chance)
+    slips = {"joint": joint, "density": joint / joint.sum() / (grid[1] - grid[0])}
+    return slips.get(slip, joint / joint.sum())
+
+
+CARELESS_GRID = Function(
+    name="careless_grid",
+    reference=careless_grid,
     data=lambda rng: [
         study | beta_prior(rng) | {"grid": (np.arange(size) + 0.5) / size}
-        for study, size in zip(counts(rng), (10, 25, 50), strict=True)
+        for study, size in zip(careless_counts(rng), (10, 25, 50), strict=True)
     ],
-    reading='Chapter 3, "A longer list".',
-    hint="Evaluate the prior and the likelihood at every grid value, multiply, and rescale.",
+    reading='Chapter 1, "One trial", and Chapter 3, "A longer list".',
+    hint="There are two ways to a yes: by the coin, and by reading. Add their probabilities. Then "
+    "multiply prior by likelihood at every grid value, and rescale.",
     mistakes=[
-        Mistake(name, partial(grid_posterior, slip=slip), explanation, credit)
+        Mistake(name, partial(careless_grid, slip=slip), explanation, credit)
         for slip, name, credit, explanation in (
+            ("all read", "Nobody careless", 0.25, ALL_READ),
+            ("no coin", "Coin left out", 0.5, NO_COIN),
+            (
+                "misplaced",
+                "Prior on the chance of a yes",
+                0.5,
+                "The prior is about theta, so take its height at the grid's own values.",
+            ),
             (
                 "no prior",
                 "Prior left out",
@@ -198,205 +328,117 @@ GRID_POSTERIOR = Function(
 )
 
 
-def updated(k: int, n: int, a: float, b: float, slip: str) -> Any:
-    slips = {"trials": (a + k, b + n), "no prior": (1 + k, 1 + n - k), "no data": (a, b)}
-    return stats.beta(*slips.get(slip, (a + k, b + n - k)))
-
-
-def exact_summary(k: int, n: int, a: float, b: float, slip: str = "") -> Any:
-    posterior, tail = updated(k, n, a, b, slip), 0.05 if slip == "90%" else 0.025
-    centres = {"median": posterior.median(), "mode": (a + k - 1) / (a + b + n - 2)}
-    return centres.get(slip, posterior.mean()), posterior.ppf(tail), posterior.isf(tail)
-
-
-UPDATING_SLIPS = (
-    (
-        "trials",
-        "Trials for failures",
-        0.25,
-        "The second parameter grows by the number of failures, not of trials.",
-    ),
-    (
-        "no prior",
-        "Prior left out",
-        0.25,
-        "This is the result under a uniform prior, whatever a and b are.",
-    ),
-    ("no data", "Data left out", 0.0, "This describes the prior. Update it with k and n first."),
-)
-
-EXACT_SUMMARY = Function(
-    name="exact_summary",
-    reference=exact_summary,
-    data=lambda rng: [study | beta_prior(rng) for study in counts(rng)],
-    reading='Chapter 3, "The exact answer" and "Summing up a posterior".',
-    hint="The posterior is another beta distribution. A central interval leaves the same "
-    "probability in each tail.",
-    mistakes=[
-        Mistake(name, partial(exact_summary, slip=slip), explanation, credit)
-        for slip, name, credit, explanation in (
-            *UPDATING_SLIPS,
-            (
-                "90%",
-                "A 90% interval",
-                0.5,
-                "A central 95% interval leaves 2.5% in each tail, not 5%.",
-            ),
-            (
-                "median",
-                "Median for mean",
-                0.75,
-                "The interval is right, but the first number is the median.",
-            ),
-            (
-                "mode",
-                "Mode for mean",
-                0.75,
-                "The interval is right, but the first number is the mode.",
-            ),
-        )
-    ],
-)
-
-
-def chance_below(k: int, n: int, threshold: float, priors: Any, slip: str = "") -> Any:
-    method = {"above": "sf", "density": "pdf"}.get(slip, "cdf")
-    return [getattr(updated(k, n, a, b, slip), method)(threshold) for a, b in priors]
-
-
-CHANCE_BELOW = Function(
-    name="chance_below",
-    reference=chance_below,
-    data=lambda rng: [
-        study
-        | {"threshold": round(study["k"] / study["n"] + rng.uniform(-0.08, 0.08), 2)}
-        | {"priors": rng.integers(1, 15, (size, 2)).tolist()}
-        for study, size in zip(counts(rng), (2, 4, 3), strict=True)
-    ],
-    reading='Chapter 3, "Choosing a prior".',
-    hint="Update each prior in turn, and take the area to the left of the threshold.",
-    mistakes=[
-        Mistake(name, partial(chance_below, slip=slip), explanation, credit)
-        for slip, name, credit, explanation in (
-            *UPDATING_SLIPS,
-            (
-                "above",
-                "The other tail",
-                0.5,
-                "These are the probabilities of lying above the threshold.",
-            ),
-            (
-                "density",
-                "Height for area",
-                0.25,
-                "This is the height of the density at the threshold. A probability is an area under it.",
-            ),
-        )
-    ],
-)
-
-
-def rate_model(k: int, n: int, a: float = 1, b: float = 1, slip: str = "") -> None:
-    theta = sample("theta", dist.Beta(a, b))
-    sample("k", dist.Binomial(n, theta), obs=n - k if slip == "failures" else k)
+def careless_model(k: int, n: int, careless: float, shape: float = 1, slip: str = "") -> None:
+    theta = sample("theta", dist.Beta(shape, shape))
+    counted = dist.Binomial(n, says_yes(theta, careless, slip))
+    sample("k", counted, obs=n - k if slip == "failures" else k)
     if slip == "twice":
-        sample("again", dist.Binomial(n, theta), obs=k)
+        sample("again", counted, obs=k)
+    if slip == "spare site":
+        sample("theta_prior", dist.Beta(1, 1))
 
 
-def rate_above_half(k: int, n: int) -> None:
-    sample("k", dist.Binomial(n, sample("theta", dist.Uniform(0.5, 1))), obs=k)
-
-
-def rate_from_trials(k: int, n: int) -> None:
-    theta = sample("theta", dist.Uniform(0, 1))
+def careless_from_trials(k: int, n: int, careless: float) -> None:
+    chance = says_yes(sample("theta", dist.Uniform(0, 1)), careless)
     with plate("manager", n):
-        sample("yes", dist.Bernoulli(theta), obs=(np.arange(n) < k).astype(int))
+        sample("yes", dist.Bernoulli(chance), obs=(np.arange(n) < k).astype(int))
 
 
-def rate_from_log_odds(k: int, n: int) -> None:
-    log_odds = sample("log_odds", dist.Logistic(0, 1))
-    deterministic("theta", jax.nn.sigmoid(log_odds))
-    sample("k", dist.Binomial(n, logits=log_odds), obs=k)
+def careless_from_log_odds(k: int, n: int, careless: float) -> None:
+    theta = deterministic("theta", jax.nn.sigmoid(sample("log_odds", dist.Logistic(0, 1))))
+    sample("k", dist.Binomial(n, says_yes(theta, careless)), obs=k)
 
 
-def rate_from_two_gammas(k: int, n: int) -> None:
-    yes, no = sample("weights", dist.Exponential(1).expand([2]))
-    sample("k", dist.Binomial(n, deterministic("theta", yes / (yes + no))), obs=k)
+def careless_from_the_chance(k: int, n: int, careless: float) -> None:
+    chance = sample("chance", dist.Uniform(careless / 2, 1 - careless / 2))
+    deterministic("theta", (chance - careless / 2) / (1 - careless))
+    sample("k", dist.Binomial(n, chance), obs=k)
 
 
 @Exact
-def rate_posterior(uniform: Uniform, k: int, n: int) -> Any:
-    return {"theta": special.betaincinv(1 + k, 1 + n - k, uniform())}
+def careless_posterior(uniform: Uniform, k: int, n: int, careless: float) -> Any:
+    """The chance of a yes has a beta posterior, cut off where theta reaches 0 and 1."""
+    uncut = stats.beta(1 + k, 1 + n - k)
+    low, high = uncut.cdf([careless / 2, 1 - careless / 2])
+    chance = uncut.ppf(low + (high - low) * uniform())
+    return {"theta": (chance - careless / 2) / (1 - careless)}
 
 
 TWICE = "Each count must be observed once. Twice makes the posterior too narrow."
+UNIFORM = "The question asks for the uniform prior, Beta(1, 1)."
 
-RATE_MODEL = Model(
-    name="rate_model",
-    reference=rate_model,
-    posterior=rate_posterior,
-    data=counts,
+CARELESS_MODEL = Model(
+    name="careless_model",
+    reference=careless_model,
+    posterior=careless_posterior,
+    data=careless_counts,
     reading='Chapter 3, "The same model in NumPyro".',
-    hint="Write one numpyro.sample statement for each ~ in the question, and compare their numbers.",
+    hint="The prior is about theta. The binomial needs the chance that a manager says yes, which "
+    "you can calculate from theta with ordinary arithmetic.",
     mistakes=[
-        Mistake(
-            "Wrong prior: Beta(0.5, 0.5)",
-            partial(rate_model, a=0.5, b=0.5),
-            "Your prior is Jeffreys's Beta(0.5, 0.5), which favours rates near 0 and 1. The "
-            "question asks for the uniform prior, Beta(1, 1).",
-            credit=0.5,
-        ),
-        Mistake(
-            "Wrong prior: Beta(2, 2)",
-            partial(rate_model, a=2, b=2),
-            "Your prior is Beta(2, 2), which favours rates near one half. This question asks for "
-            "the uniform prior, Beta(1, 1).",
-            credit=0.5,
-        ),
-        Mistake(
-            "Prior above one half only",
-            rate_above_half,
-            "Your prior rules out every rate below one half, but any rate from 0 to 1 is possible.",
-            credit=0.25,
-        ),
-        Mistake("Data counted twice", partial(rate_model, slip="twice"), TWICE, credit=0.25),
-        Mistake(
-            "Failures for successes",
-            partial(rate_model, slip="failures"),
-            "Your theta is the rate of refusals. k counts the recommendations.",
-            credit=0.25,
-        ),
+        Mistake(name, partial(careless_model, **change), explanation)
+        for change, name, explanation in (
+            (
+                {"shape": 0.5},
+                "Wrong prior: Beta(0.5, 0.5)",
+                f"Your prior is Jeffreys's Beta(0.5, 0.5), which favours rates near 0 and 1. {UNIFORM}",
+            ),
+            (
+                {"shape": 2},
+                "Wrong prior: Beta(2, 2)",
+                f"Your prior is Beta(2, 2), which favours rates near one half. {UNIFORM}",
+            ),
+            (
+                {"shape": 1.1, "slip": "spare site"},
+                "Wrong prior: Beta(1.1, 1.1)",
+                f"Your prior for theta is nearly flat, but not quite. {UNIFORM}",
+            ),
+            ({"slip": "all read"}, "Nobody careless", ALL_READ),
+            ({"slip": "no coin"}, "Coin left out", NO_COIN),
+            ({"slip": "twice"}, "Data counted twice", TWICE),
+            (
+                {"slip": "failures"},
+                "Failures for successes",
+                "Your theta is the rate of refusals. k counts the recommendations.",
+            ),
+        )
     ],
-    alternatives=[rate_from_trials, rate_from_log_odds, rate_from_two_gammas],
+    alternatives=[careless_from_trials, careless_from_log_odds, careless_from_the_chance],
 )
 
 
-def fit_rate_with_mcmc(k: int, n: int) -> Any:
-    sampler = MCMC(NUTS(rate_model), num_warmup=1000, num_samples=4000, progress_bar=False)
-    sampler.run(jax.random.key(0), k, n)
+def fit_careless_with_mcmc(k: int, n: int, careless: float) -> Any:
+    sampler = MCMC(NUTS(careless_model), num_warmup=1000, num_samples=4000, progress_bar=False)
+    sampler.run(jax.random.key(0), k, n, careless)
     return sampler
 
 
 FITTING_HINT = "Pass the function's own arguments to the fit, and return the whole result."
 
-FIT_RATE = Draws(
-    name="fit_rate",
+FIT_CARELESS = Draws(
+    name="fit_careless",
     least_draws=4000,
-    reference=rate_posterior,
+    reference=careless_posterior,
     quantities=["theta"],
-    follows="rate_model",
-    data=lambda rng: counts(rng)[:2],
+    follows="careless_model",
+    data=lambda rng: careless_counts(rng)[:2],
     reading='Chapter 3, "The same model in NumPyro".',
     hint=FITTING_HINT,
-    alternatives=[lambda k, n: bc.fit(rate_model, {"k": k, "n": n}), fit_rate_with_mcmc],
+    alternatives=[lambda **data: bc.fit(careless_model, data), fit_careless_with_mcmc],
 )
 
 
-def gap_model(
-    k_men: int, n_men: int, k_women: int, n_women: int, shape: float = 2, slip: str = ""
+def bias_model(
+    k_men: int,
+    n_men: int,
+    k_women: int,
+    n_women: int,
+    a: float = 3.5,
+    b: float = 1.5,
+    slip: str = "",
 ) -> None:
-    men = sample("theta_men", dist.Beta(shape, shape))
-    women = sample("theta_women", dist.Beta(shape, shape))
+    men = sample("theta_men", dist.Beta(a, b))
+    women = sample("theta_women", dist.Beta(a, b))
     deterministic("delta", women - men if slip == "reversed" else men - women)
     sample("k_men", dist.Binomial(n_men, men), obs=k_men)
     sample("k_women", dist.Binomial(n_women, men if slip == "one rate" else women), obs=k_women)
@@ -405,9 +447,9 @@ def gap_model(
         sample("again", counted, obs=np.array([k_men, k_women]))
 
 
-def gap_from_a_vector(k_men: int, n_men: int, k_women: int, n_women: int) -> None:
+def bias_from_a_vector(k_men: int, n_men: int, k_women: int, n_women: int) -> None:
     with plate("name", 2):
-        rates = sample("rates", dist.Beta(2, 2))
+        rates = sample("rates", dist.Beta(3.5, 1.5))
         sample(
             "k", dist.Binomial(np.array([n_men, n_women]), rates), obs=np.array([k_men, k_women])
         )
@@ -416,137 +458,151 @@ def gap_from_a_vector(k_men: int, n_men: int, k_women: int, n_women: int) -> Non
     )
 
 
-def gap_from_pseudocounts(k_men: int, n_men: int, k_women: int, n_women: int) -> None:
-    men, women = sample("theta_men", dist.Uniform()), sample("theta_women", dist.Uniform())
-    deterministic("delta", men - women)
-    sample("men", dist.Binomial(n_men + 2, men), obs=k_men + 1)
-    sample("women", dist.Binomial(n_women + 2, women), obs=k_women + 1)
-
-
-def gap_as_a_parameter(k_men: int, n_men: int, k_women: int, n_women: int) -> None:
-    women = sample("theta_women", dist.Beta(2, 2))
+def bias_as_a_parameter(k_men: int, n_men: int, k_women: int, n_women: int) -> None:
+    women = sample("theta_women", dist.Beta(3.5, 1.5))
     men = deterministic("theta_men", women + sample("delta", dist.Uniform(-women, 1 - women)))
-    factor("prior", dist.Beta(2, 2).log_prob(men))
+    factor("prior", dist.Beta(3.5, 1.5).log_prob(men))
     sample("k_men", dist.Binomial(n_men, men), obs=k_men)
     sample("k_women", dist.Binomial(n_women, women), obs=k_women)
 
 
 @Exact
-def gap_posterior(uniform: Uniform, k_men: int, n_men: int, k_women: int, n_women: int) -> Any:
-    men = special.betaincinv(2 + k_men, 2 + n_men - k_men, uniform())
-    women = special.betaincinv(2 + k_women, 2 + n_women - k_women, uniform())
+def bias_posterior(uniform: Uniform, k_men: int, n_men: int, k_women: int, n_women: int) -> Any:
+    men = special.betaincinv(3.5 + k_men, 1.5 + n_men - k_men, uniform())
+    women = special.betaincinv(3.5 + k_women, 1.5 + n_women - k_women, uniform())
     return {"theta_men": men, "theta_women": women, "delta": men - women}
 
 
-GAP_MODEL = Model(
-    name="gap_model",
-    reference=gap_model,
+BIAS_MODEL = Model(
+    name="bias_model",
+    reference=bias_model,
     derived=["delta"],
-    posterior=gap_posterior,
+    posterior=bias_posterior,
     data=two_counts,
-    reading='Chapter 3, "The same model in NumPyro" and the exercise on two rates.',
-    hint="Check that each count has its own n and its own rate, and read the priors again.",
+    reading='Chapter 3, "Choosing a prior", "The same model in NumPyro" and the exercise on two rates.',
+    hint="Check that each count has its own n and its own rate. A beta's mean is a / (a + b).",
     mistakes=[
-        Mistake(name, partial(gap_model, **change), explanation, credit)
-        for change, name, credit, explanation in (
+        Mistake(name, partial(bias_model, **change), explanation)
+        for change, name, explanation in (
             (
-                {"shape": 1},
+                {"a": 1, "b": 1},
                 "Wrong prior: Beta(1, 1)",
-                0.5,
-                "Your priors are uniform. This question asks for Beta(2, 2).",
+                "Your priors are uniform, with a mean of 0.5 and a weight of 2.",
             ),
             (
-                {"shape": 0.5},
-                "Wrong prior: Beta(0.5, 0.5)",
-                0.5,
-                "Your priors favour rates near 0 and 1. This question asks for Beta(2, 2).",
+                {"a": 0.7, "b": 5},
+                "Mean and weight for a and b",
+                "dist.Beta takes a and b, which you must work out from the mean and the weight.",
+            ),
+            (
+                {"a": 1.5, "b": 3.5},
+                "a and b swapped",
+                "Your priors have a mean of 0.3. In a beta prior, a goes with the successes.",
+            ),
+            (
+                {"a": 7, "b": 3},
+                "Prior too heavy",
+                "Your priors have the right mean, but the weight of ten decisions.",
             ),
             (
                 {"slip": "reversed"},
                 "Difference reversed",
-                0.75,
                 "Your delta is women minus men, and the question's is men minus women.",
             ),
             (
                 {"slip": "one rate"},
                 "Both counts on one rate",
-                0.25,
                 "Both counts inform theta_men, so the groups are pooled and theta_women keeps its prior.",
             ),
-            ({"slip": "twice"}, "Data counted twice", 0.25, TWICE),
+            ({"slip": "twice"}, "Data counted twice", TWICE),
         )
     ],
-    alternatives=[gap_from_a_vector, gap_from_pseudocounts, gap_as_a_parameter],
+    alternatives=[bias_from_a_vector, bias_as_a_parameter],
 )
 
-FIT_GAP = Draws(
-    name="fit_gap",
+FIT_BIAS = Draws(
+    name="fit_bias",
     least_draws=4000,
-    reference=gap_posterior,
+    reference=bias_posterior,
     quantities=["theta_men", "theta_women", "delta"],
-    follows="gap_model",
+    follows="bias_model",
     data=two_counts,
     reading='Chapter 3, "The same model in NumPyro".',
     hint=FITTING_HINT,
-    alternatives=[lambda **data: bc.fit(gap_model, data)],
+    alternatives=[lambda **data: bc.fit(bias_model, data)],
 )
 
 
-def gap_chances(delta: np.ndarray, rope: float, slip: str = "") -> Any:
-    above, inside = np.mean(delta > 0), np.mean((-rope < delta) & (delta < rope))
-    slips = {
-        "one side": (above, np.mean(delta < rope)),
-        "half": (above, np.mean(np.abs(delta) < rope / 2)),
-        "order": (inside, above),
-        "percent": (100 * above, 100 * inside),
-    }
-    return slips.get(slip, (above, inside))
+def ratio_summary(
+    theta_men: np.ndarray, theta_women: np.ndarray, bar: float, slip: str = ""
+) -> Any:
+    ratio = theta_men / theta_women if slip == "reversed" else theta_women / theta_men
+    centres = {"means": theta_women.mean() / theta_men.mean(), "median": np.median(ratio)}
+    chance = np.mean(ratio > bar if slip == "above" else ratio < bar)
+    return centres.get(slip, ratio.mean()), chance
 
 
-GAP_CHANCES = Function(
-    name="gap_chances",
-    reference=gap_chances,
+RATIO_SUMMARY = Function(
+    name="ratio_summary",
+    reference=ratio_summary,
     data=lambda rng: [
-        {"delta": rng.normal(centre, 0.1, 200), "rope": rope}
-        for centre, rope in ((0.08, 0.05), (-0.03, 0.1))
+        {"theta_men": rng.beta(*men, 200), "theta_women": rng.beta(*women, 200), "bar": bar}
+        for men, women, bar in (((9, 4), (6, 7), 0.8), ((7, 7), (8, 6), 0.9))
     ],
-    reading='Chapter 3, "Near enough to chance" and "Working with draws".',
-    hint="A probability is the share of the draws for which something is true.",
+    reading='Chapter 3, "Working with draws".',
+    hint="Calculate the fraction for every draw first, and sum it up afterwards.",
     mistakes=[
-        Mistake(name, partial(gap_chances, slip=slip), explanation, credit)
+        Mistake(name, partial(ratio_summary, slip=slip), explanation, credit)
         for slip, name, credit, explanation in (
             (
-                "one side",
-                "Only one end of the region",
+                "means",
+                "Ratio of the means",
                 0.5,
-                "The second number also counts the draws below -rope.",
+                "The mean of a ratio is not the ratio of the means. Divide first, draw by draw.",
             ),
-            (
-                "half",
-                "Region too narrow",
-                0.5,
-                "rope is the half-width, so the region reaches that far on each side.",
-            ),
-            (
-                "order",
-                "Results in the other order",
-                0.75,
-                "Return the probability of a positive difference first.",
-            ),
-            ("percent", "Percentages", 0.75, "Return proportions between 0 and 1."),
+            ("median", "Median for mean", 0.75, "Your first number is the median."),
+            ("reversed", "Ratio upside down", 0.5, "You divide the men's rate by the women's."),
+            ("above", "The other tail", 0.5, "This is the probability of lying above the bar."),
         )
+    ],
+)
+
+RIGHT_CLAIMS = Fixed(
+    name="right_claims",
+    options=["a", "b", "c", "d", "e"],
+    reference=["b", "d"],
+    reading='Chapter 4, "Intervals".',
+    mistakes=[
+        Mistake(
+            "Confidence read as probability",
+            ["a", "b", "d"],
+            "The 95% of a confidence interval belongs to the method. Only a credible interval gives a "
+            "probability for this one interval.",
+        ),
+        Mistake(
+            "Confidence read as prediction",
+            ["b", "c", "d"],
+            "The interval is about the true difference. A new study has sampling error of its own.",
+        ),
+        Mistake(
+            "Probability read as coverage",
+            ["b", "d", "e"],
+            "A credible interval promises no coverage at each true value. Where the prior is far "
+            "from the truth, it misses more often.",
+        ),
     ],
 )
 
 QUESTIONS = [
     SIMULATE_GAPS,
     CHANCE_BIASED,
-    GRID_POSTERIOR,
-    EXACT_SUMMARY,
+    EXPERT_PRIOR,
     CHANCE_BELOW,
-    RATE_MODEL,
-    FIT_RATE,
-    GAP_MODEL,
-    FIT_GAP,
-    GAP_CHANCES,
+    CARELESS_GRID,
+    CARELESS_MODEL,
+    FIT_CARELESS,
+    BIAS_MODEL,
+    FIT_BIAS,
+    RATIO_SUMMARY,
+    RIGHT_CLAIMS,
 ]

@@ -18,7 +18,6 @@ Data = list[dict[str, Any]]
 Uniform = Callable[[], np.ndarray]
 LogTarget = Callable[[float], float]
 
-METROPOLIS_READING = 'Chapter 6, "Metropolis for a parameter".'
 GIBBS_READING = 'Chapter 6, "Gibbs sampling: one unknown at a time".'
 SCALE_FOR_RATE = "NumPy and SciPy describe a gamma by its scale, which is one over its rate."
 
@@ -99,9 +98,12 @@ def grid_quantile(share: np.ndarray, grid: np.ndarray, log_heights: np.ndarray) 
 
 
 def metropolis_targets(rng: np.random.Generator) -> Data:
-    """A skewed target with an edge, and a spike beside a hill, where the repeats matter most."""
-    power, rate, spike = between(rng, 2, 4), between(rng, 0.35, 0.5), between(rng, -6, -3)
-    skewed = f"lambda x: {power} * np.log(x) - {rate} * x - 1000 if x > 0 else -np.inf"
+    """Two peaks that only a leap can join, and a spike beside a hill, where repeats matter most."""
+    near, height, spike = between(rng, 0.8, 1.4), between(rng, -0.5, 0), between(rng, -6, -3)
+    peaks = (
+        f"lambda x: np.logaddexp(-((x - {near}) ** 2) / 2, {height} - (x - {near + 12:.2f}) ** 2 / 2)"
+        " - 1000 if x > 0 else -np.inf"
+    )
     spiked = (
         f"lambda x: np.logaddexp(np.log(5) - ((x + {-spike}) / 0.3) ** 2 / 2, "
         f"-((x + {-spike - 2:.2f}) / 1.5) ** 2 / 2)"
@@ -111,13 +113,15 @@ def metropolis_targets(rng: np.random.Generator) -> Data:
             "log_target": expression(text),
             "start": start,
             "scale": scale,
-            "steps": 40_000,
+            "leap": leap,
+            "steps": 50_000,
             "seed": rng.integers(10**6),
             "_limits": limits,
+            "_reach": reach,
         }
-        for text, start, scale, limits in (
-            (skewed, 18.0, 10.0, [1e-6, 80]),
-            (spiked, round(spike + 3, 2), 3.0, [spike - 8, spike + 12]),
+        for text, start, scale, leap, limits, reach in (
+            (peaks, round(near + 2, 2), 0.8, 12.0, [1e-6, near + 20], near + 6),
+            (spiked, round(spike + 3, 2), 1.5, 5.0, [spike - 8, spike + 12], spike + 12),
         )
     ]
 
@@ -127,50 +131,61 @@ def metropolis_limit(
     log_target: LogTarget,
     start: float,
     scale: float,
+    leap: float,
     steps: int,
     seed: int,
     _limits: list[float],
+    _reach: float,
     slip: str = "",
 ) -> Any:
-    """What the chain converges to, with or without a bug."""
-    grid, logs = tabulate(log_target, _limits)
+    """What the chain converges to, with or without a bug. Without leaps it stays below `_reach`."""
+    grid, logs = tabulate(log_target, [_limits[0], _reach] if slip == "no leaps" else _limits)
     if slip == "no repeats":
         # Each value then counts by the traffic that leaves it.
-        proposed = np.exp(-(((grid[:, None] - grid) / scale) ** 2) / 2)
+        proposed = sum(stats.norm.pdf(grid[:, None], grid, sd) for sd in (scale, leap))
         heights = np.exp(logs - logs.max())
         logs = np.log((proposed * np.minimum(heights[:, None], heights)).sum(axis=1))
     if slip == "stale":
         logs = np.minimum(logs, log_target(start))
     theta = grid_quantile(uniform(), grid, logs)
-    return {"theta": theta + scale * special.ndtri(uniform()) if slip == "proposals" else theta}
+    if slip == "proposals":
+        theta = theta + np.where(uniform() < 0.5, scale, leap) * special.ndtri(uniform())
+    return {"theta": theta}
 
 
 def metropolis_in_advance(
-    log_target: LogTarget, start: float, scale: float, steps: int, seed: int
+    log_target: LogTarget, start: float, scale: float, leap: float, steps: int, seed: int
 ) -> Any:
     rng = np.random.default_rng(seed)
     chain = [start]
-    for jump, chance in zip(rng.normal(0, scale, steps), rng.random(steps), strict=True):
+    jumps = rng.normal(0, rng.choice([scale, leap], steps))
+    for jump, chance in zip(jumps, rng.random(steps), strict=True):
         here = chain[-1]
         ratio = np.exp(min(0, log_target(here + jump) - log_target(here)))
         chain.append(here + jump if chance < ratio else here)
     return chain[1:]
 
 
-METROPOLIS = Draws(
-    name="metropolis",
+LEAPING_METROPOLIS = Draws(
+    name="leaping_metropolis",
     sampler=metropolis_in_advance,
     least_draws="steps",
     seeded=True,
     reference=Exact(metropolis_limit),
     quantities=["theta"],
     data=metropolis_targets,
-    reading=METROPOLIS_READING,
+    reading='Chapter 6, "Metropolis for a parameter", "Tuning" and "Lopsided proposals".',
     hint="Return only the draws, one for every step. A ratio of heights is a difference of logs, "
     "so whatever you compare it with must be on the log scale too.",
     mistakes=[
         Mistake(name, Exact(partial(metropolis_limit, slip=slip)), explanation, credit)
         for slip, name, credit, explanation in (
+            (
+                "no leaps",
+                "No leaps",
+                0.25,
+                "Your chain never leaves the peak on which it starts. Toss the coin afresh at every step, and use leap on tails.",
+            ),
             (
                 "no repeats",
                 "Repeats left out",
@@ -405,42 +420,36 @@ PERIOD_MODEL = Model(
     reading='Chapter 5, "Plates" and "Several groups: indexing".',
     hint="There are two rates but many years. Let the period of each year pick out its rate.",
     mistakes=[
-        Mistake(name, partial(period_model, **change), explanation, credit)
-        for change, name, credit, explanation in (
+        Mistake(name, partial(period_model, **change), explanation)
+        for change, name, explanation in (
             (
                 {"b": 1 / 1.5},
                 "Scale for rate",
-                0.5,
                 "Unlike NumPy and SciPy, NumPyro describes a gamma by its rate, as the question does.",
             ),
             (
                 {"a": 1.5, "b": 3},
                 "Shape and rate swapped",
-                0.5,
                 "Your prior has a mean of 0.5, and should have a mean of 2. The shape comes first.",
             ),
             (
                 {"slip": "reversed"},
                 "Ratio upside down",
-                0.75,
                 "Your ratio is early over late. It should be below 1 when the rate has fallen.",
             ),
             (
                 {"slip": "swapped"},
                 "Periods swapped",
-                0.5,
                 "Your first rate belongs to period 1, and your second to period 0.",
             ),
             (
                 {"slip": "pooled"},
                 "All years on one rate",
-                0.25,
                 "Every year informs the first rate, so the periods are pooled and the second keeps its prior.",
             ),
             (
                 {"slip": "twice"},
                 "Data counted twice",
-                0.25,
                 "Each count must be observed once. Twice makes the posterior too narrow.",
             ),
         )
@@ -666,7 +675,7 @@ def recovery(truths: np.ndarray, draws: np.ndarray, level: float, slip: str = ""
     coverage = np.mean((low <= truths) & (truths <= high))
     errors = (np.median(draws, axis=1) if slip == "median" else draws.mean(axis=1)) - truths
     error = np.mean(errors if slip == "signed" else np.abs(errors))
-    return (error, coverage) if slip == "order" else (coverage, error)
+    return coverage, error
 
 
 RECOVERY = Function(
@@ -674,7 +683,7 @@ RECOVERY = Function(
     reference=recovery,
     data=recovery_studies,
     reading='Chapter 7, "Parameter recovery" and "Simulation-based calibration".',
-    hint="Each row has its own interval and its own mean. Return a proportion, not a percentage.",
+    hint="Each row has its own interval and its own mean.",
     mistakes=[
         Mistake(name, partial(recovery, slip=slip), explanation, credit)
         for slip, name, credit, explanation in (
@@ -697,14 +706,13 @@ RECOVERY = Function(
                 "Estimates that are too high cancel those that are too low, unless you drop the signs.",
             ),
             ("median", "Median for mean", 0.75, "The estimate asked for is the posterior mean."),
-            ("order", "Results in the other order", 0.75, "Return the coverage first."),
         )
     ],
 )
 
 QUESTIONS = [
     LOG_POSTERIOR,
-    METROPOLIS,
+    LEAPING_METROPOLIS,
     HASTINGS,
     DIAGNOSE,
     PERIOD_MODEL,
