@@ -44,7 +44,8 @@ def test_the_demo_grades_its_class(tmp_path):
     assert "Beta(0.5, 0.5)" in pages["jeffreys-prior"]
     assert "<svg" in pages["jeffreys-prior"]
     assert "cut short" in pages["cut-short"]
-    assert not any("numpyro.sample(" in page for page in pages.values())
+    assert pages["jeffreys-prior"].count("numpyro.sample(") == 1  # her own wrong line
+    assert "numpyro.sample(" not in pages["blank"]
     with Gradebook(f"sqlite:///{course / 'gradebook.db'}") as gradebook:
         assert gradebook.find_assignment("a1").max_score == 100
         assert gradebook.find_submission("a1", "jeffreys-prior").score == 70.5
