@@ -1,19 +1,22 @@
-"""The key of assignment 4. Every reference is exact, or found by quadrature."""
+"""The key of assignment 4. The batters' references are exact, or found by quadrature."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import arviz as az
 import jax
 import jax.numpy as jnp
 import numpy as np
 import numpyro.distributions as dist
 from numpyro import deterministic, handlers, plate, sample
+from numpyro.infer import Predictive
 from numpyro.infer.reparam import LocScaleReparam
 from scipy import special, stats
 
 import bayescourse as bc
-from autograder.keys import Draws, Exact, Function, Mistake, Model, expression, on_grid
+from autograder.keys import Draws, Exact, Function, Mistake, Model, Prediction, expression, on_grid
+from bayescourse.draws import as_draws
 
 Data = list[dict[str, Any]]
 Uniform = Callable[[], np.ndarray]
@@ -97,27 +100,23 @@ LEAGUE_MODEL = Model(
             "Mode for mean",
             partial(league_model, extra=1),
             "Adding 1 to each of the beta's parameters, as the chapter does, makes m the league's mode. Here it is the mean.",
-            credit=0.5,
         ),
         Mistake(
             "Scale for rate",
             partial(league_model, rate=50),
             "NumPyro's Gamma takes a rate, as the question gives it. Inverting that number puts kappa near zero, which all but stops the pooling.",
-            credit=0.5,
         ),
         Mistake(
             "No pooling",
             partial(league_model, slip="no pooling"),
             "Each rate has a fixed prior that does not involve m or kappa, so no player can inform another.",
-            credit=0.25,
         ),
         Mistake(
             "Complete pooling",
             partial(league_model, slip="complete pooling"),
             "Every player's hits depend on the league's mean, so his own theta never meets his data.",
-            credit=0.25,
         ),
-        Mistake("Data counted twice", partial(league_model, slip="twice"), TWICE, credit=0.25),
+        Mistake("Data counted twice", partial(league_model, slip="twice"), TWICE),
     ],
     alternatives=[league_without_a_plate, league_with_rates_summed_out, league_in_hundreds],
 )
@@ -130,7 +129,7 @@ FIT_LEAGUE = Draws(
     follows="league_model",
     data=varied_players,
     reading='Chapter 11, "With NumPyro".',
-    hint="Pass the function's own arguments to the fit, with the settings asked for, and return the whole result.",
+    hint="Pass the function's own arguments to the fit, with enough draws, and return the whole result.",
     alternatives=[lambda **data: bc.fit(league_model, data, **CAREFUL)],
 )
 
@@ -171,56 +170,6 @@ SHRINKAGE = Function(
                 "The player's share",
                 0.5,
                 "This is 1 - B, the weight of the player's own record. B is the weight of the league.",
-            ),
-        )
-    ],
-)
-
-
-def forecast_errors(k: Array, n: Array, theta: Array, later: Array, slip: str = "") -> Any:
-    pooled = np.mean(k / n) if slip == "unweighted" else k.sum() / n.sum()
-    partly = theta if slip == "each draw" else theta.mean(axis=0)
-    gaps = [forecast - later for forecast in (k / n, pooled, partly)]
-    if slip == "absolute":
-        return [np.abs(gap).mean() for gap in gaps]
-    return [np.mean(gap**2) ** (1 if slip == "no root" else 0.5) for gap in gaps]
-
-
-FORECAST_ERRORS = Function(
-    name="forecast_errors",
-    reference=forecast_errors,
-    data=lambda rng: [
-        data | {"theta": rng.beta(9, 21, (30, 6)), "later": rng.uniform(0.2, 0.4, 6)}
-        for data in varied_players(rng)
-    ],
-    reading='Chapter 11, "Does shrinkage give better answers?".',
-    hint="Make each method's forecasts first, with one number for each player, and then score all three in the same way.",
-    mistakes=[
-        Mistake(name, partial(forecast_errors, slip=slip), explanation, credit)
-        for slip, name, credit, explanation in (
-            (
-                "no root",
-                "No square root",
-                0.75,
-                "These are mean squared errors. Their roots are on the scale of the rates.",
-            ),
-            (
-                "absolute",
-                "Mean absolute error",
-                0.5,
-                "You averaged the sizes of the errors. Average their squares, and take the root last.",
-            ),
-            (
-                "unweighted",
-                "Proportions averaged",
-                0.75,
-                "Complete pooling counts every attempt equally, so a player with more attempts has more say.",
-            ),
-            (
-                "each draw",
-                "Every draw scored",
-                0.5,
-                "You scored the draws, which adds their spread to the error. The forecast is their mean.",
             ),
         )
     ],
@@ -320,22 +269,19 @@ SKILL_MODEL = Model(
             "Variance for standard deviation",
             partial(skill_model, slip="variance"),
             VARIANCE,
-            credit=0.5,
         ),
         Mistake(
             "Missing truncation",
             partial(skill_model, slip="signed"),
             "Your prior lets tau be negative, which a standard deviation cannot be.",
-            credit=0.5,
         ),
         Mistake(
             "Prior centred on an even chance",
             partial(skill_model, centre=0),
             "Your prior for mu is centred on a logit of 0, which is a rate of one half. Hits are rarer than that.",
-            credit=0.5,
         ),
-        Mistake("Spread not learnt", partial(skill_model, slip="no tau"), NO_TAU, credit=0.25),
-        Mistake("Data counted twice", partial(skill_model, slip="twice"), TWICE, credit=0.25),
+        Mistake("Spread not learnt", partial(skill_model, slip="no tau"), NO_TAU),
+        Mistake("Data counted twice", partial(skill_model, slip="twice"), TWICE),
     ],
     alternatives=[non_centred_skill, skill_with_reparam, skill_from_probabilities],
 )
@@ -367,102 +313,6 @@ FIT_SKILL = Draws(
 )
 
 
-def two_rates(rng: np.random.Generator) -> dict[str, float]:
-    return {"star": round(rng.uniform(0.36, 0.42), 2), "ordinary": round(rng.uniform(0.2, 0.26), 2)}
-
-
-def share_posterior(
-    k: Array, n: Array, star: float, ordinary: float, grid: Array, slip: str = ""
-) -> Any:
-    phi = grid[:, None]
-    as_star, as_ordinary = stats.binom.pmf(k, n, star), stats.binom.pmf(k, n, ordinary)
-    slips = {
-        "swapped": (1 - phi) * as_star + phi * as_ordinary,
-        "blended": stats.binom.pmf(k, n, phi * star + (1 - phi) * ordinary),
-        "one label": phi * as_star.prod() + (1 - phi) * as_ordinary.prod(),
-    }
-    weights = slips.get(slip, phi * as_star + (1 - phi) * as_ordinary).prod(axis=1)
-    return weights if slip == "unnormalised" else weights / weights.sum()
-
-
-SHARE_POSTERIOR = Function(
-    name="share_posterior",
-    reference=share_posterior,
-    data=lambda rng: [
-        data | two_rates(rng) | {"grid": np.linspace(0.02, 0.98, 25)}
-        for data in varied_players(rng)
-    ],
-    reading='Chapter 13, "Summing out the labels".',
-    hint="Add over the two ways of getting one player's score, and then multiply over the players.",
-    mistakes=[
-        Mistake(name, partial(share_posterior, slip=slip), explanation, credit)
-        for slip, name, credit, explanation in (
-            (
-                "swapped",
-                "Kinds swapped",
-                0.5,
-                "Your phi is the share of ordinary players. It should be the share of stars.",
-            ),
-            (
-                "blended",
-                "Rates mixed",
-                0.25,
-                "You gave everyone one rate between the two. A mixture averages the probabilities of the score, not the rates.",
-            ),
-            (
-                "one label",
-                "One label for everyone",
-                0.25,
-                "You multiplied over the players before adding, which says that either all are stars or none is.",
-            ),
-            (
-                "unnormalised",
-                "Not normalised",
-                0.5,
-                "This is the likelihood. Rescale it so that the probabilities add up to 1.",
-            ),
-        )
-    ],
-)
-
-
-def chance_star(k: int, n: int, star: float, ordinary: float, phi: Array, slip: str = "") -> Any:
-    share = {"mean": phi.mean(), "even": 0.5}.get(slip, phi)
-    as_star = share * stats.binom.pmf(k, n, star)
-    chance = np.mean(as_star / (as_star + (1 - share) * stats.binom.pmf(k, n, ordinary)))
-    return 1 - chance if slip == "ordinary" else chance
-
-
-CHANCE_STAR = Function(
-    name="chance_star",
-    reference=chance_star,
-    data=lambda rng: [
-        {"k": k, "n": n, "phi": rng.beta(2, 5, 100)} | two_rates(rng)
-        for k, n in ((12, 30), (4, 20), (19, 60))
-    ],
-    reading='Chapter 13, "Who was guessing?".',
-    hint="For each draw, phi is the prior probability that he is a star, and his score is the evidence.",
-    mistakes=[
-        Mistake(name, partial(chance_star, slip=slip), explanation, credit)
-        for slip, name, credit, explanation in (
-            (
-                "mean",
-                "Averaged too early",
-                0.5,
-                "You averaged before dividing. Apply Bayes' rule to each draw, and average last.",
-            ),
-            (
-                "even",
-                "Base rate left out",
-                0.25,
-                "You compared the two likelihoods as if stars were as common as ordinary players.",
-            ),
-            ("ordinary", "The other kind", 0.5, "This is the probability that he is ordinary."),
-        )
-    ],
-)
-
-
 def draws_of_leagues(rng: np.random.Generator) -> Data:
     """Made-up posteriors. As expressions, their 4,000 draws take no room in the self-check."""
 
@@ -473,6 +323,7 @@ def draws_of_leagues(rng: np.random.Generator) -> Data:
         {"m": draws(m), "kappa": draws(kappa), "n": n, "seed": int(rng.integers(1000))}
         for m, kappa, n in (
             ("beta(20, 80, 4000)", "gamma(20, 0.2, 4000)", 8),
+            ("beta(60, 140, 4000)", "lognormal(3, 1.5, 4000)", 300),
             ("beta(6, 9, 4000)", "gamma(20, 4, 4000)", 150),
         )
     ]
@@ -481,7 +332,8 @@ def draws_of_leagues(rng: np.random.Generator) -> Data:
 def newcomers(slip: str = "") -> Exact:
     def quantities(uniform: Uniform, m: Array, kappa: Array, n: int, seed: int) -> Any:
         rows = (uniform() * len(m)).astype(int)
-        m, kappa = (m.mean(), kappa.mean()) if slip == "means" else (m[rows], kappa[rows])
+        m = m.mean() if slip in ("means", "mean m") else m[rows]
+        kappa = kappa.mean() if slip in ("means", "mean kappa") else kappa[rows]
         extra = 1 if slip == "mode" else 0
         rate = special.betaincinv(m * kappa + extra, (1 - m) * kappa + extra, uniform())
         hits = stats.binom.ppf(uniform(), n, m if slip == "average" else rate)
@@ -519,6 +371,18 @@ NEWCOMER_HITS = Draws(
                 "Every newcomer comes from the same league, so our uncertainty about the league is lost.",
             ),
             (
+                "mean kappa",
+                "Mean of kappa plugged in",
+                0.5,
+                "You used one value of kappa for every draw, so our uncertainty about how much players differ is lost.",
+            ),
+            (
+                "mean m",
+                "Mean of m plugged in",
+                0.5,
+                "You used one value of m for every draw, so our uncertainty about the league's mean is lost.",
+            ),
+            (
                 "mode",
                 "Mode for mean",
                 0.5,
@@ -541,14 +405,151 @@ NEWCOMER_HITS = Draws(
     alternatives=[newcomer_with_jax],
 )
 
+LISTENERS, LISTS, WORDS = 24, 4, 50
+# Fewer draws than a student makes, so that the allowance for Monte Carlo error covers hers.
+BRIEF: dict[str, Any] = {"chains": 2, "warmup": 300, "draws": 600}
+
+
+def hearing_study(rng: np.random.Generator, tau: float, list_spread: float) -> list[Array]:
+    """Each score's listener, list and true rate. Even quantiles keep the spreads as stated."""
+
+    def effects(count: int, spread: float) -> Array:
+        z = special.ndtri((np.arange(count) + 0.5) / count)
+        return rng.permutation(spread * rng.uniform(0.9, 1.1) * z / z.std())
+
+    listener, word_list = np.divmod(np.arange(LISTENERS * LISTS), LISTS)
+    logits = effects(LISTENERS, tau)[listener] - effects(LISTS, list_spread)[word_list]
+    return [listener, word_list, special.expit(rng.uniform(-0.9, -0.4) + logits)]
+
+
+def whole_studies(rng: np.random.Generator) -> Data:
+    """Skill wins the first by far. In the second, listeners hardly differ and luck may win."""
+    datasets = []
+    for tau in (0.4, 0.05):
+        listener, _, rate = hearing_study(rng, tau, 0.1)
+        rows = rng.permutation(len(rate))
+        datasets.append({"listener": listener[rows], "k": rng.binomial(WORDS, rate[rows])})
+    return datasets
+
+
+def luck(k: Array) -> None:
+    mu = sample("mu", dist.Normal(-1, 0.5))
+    with plate("score", len(k)):
+        sample("k", dist.Binomial(WORDS, logits=mu), obs=k)
+
+
+def skill(listener: Array, k: Array) -> None:
+    mu, tau = sample("mu", dist.Normal(-1, 0.5)), sample("tau", dist.HalfNormal(0.5))
+    z = sample("z", dist.Normal().expand([LISTENERS]))
+    with plate("score", len(k)):
+        sample("k", dist.Binomial(WORDS, logits=mu + tau * z[listener]), obs=k)
+
+
+def luck_or_skill(listener: Array, k: Array) -> Any:
+    fits = bc.fit(luck, {"k": k}, **BRIEF), bc.fit(skill, {"listener": listener, "k": k}, **BRIEF)
+    first, second = (az.loo(fit, pointwise=True).elpd_i.values for fit in fits)
+    return first.sum(), second.sum(), np.sqrt(len(k) * np.var(second - first))
+
+
+LUCK_OR_SKILL = Function(
+    name="luck_or_skill",
+    reference=luck_or_skill,
+    data=whole_studies,
+    reading='Chapter 12, "A slope for every sleeper" and "Which model predicts best?".',
+    hint="There are 24 skills, and each score looks up its listener's. Pick the comparison's rows by name. The standard error of the difference is dse, which is 0 in the winner's row.",
+)
+
+
+def studies_with_gaps(rng: np.random.Generator) -> Data:
+    """Listeners matter most in the first study, and lists in the second."""
+    datasets = []
+    for tau, list_spread in ((0.6, 0.25), (0.25, 0.6)):
+        listener, word_list, rate = hearing_study(rng, tau, list_spread)
+        new = word_list == rng.permutation(LISTENERS)[listener] % LISTS
+        datasets.append(
+            {
+                "listener": listener[~new],
+                "word_list": word_list[~new],
+                "k": rng.binomial(WORDS, rate[~new]),
+                "new_listener": listener[new],
+                "new_list": word_list[new],
+                "_rate": rate[new],
+            }
+        )
+    return datasets
+
+
+def rasch(listener: Array, word_list: Array, k: Any, people: float = 1, lists: float = 1) -> None:
+    ability = sample("tau", dist.HalfNormal(1)) * sample("z", dist.Normal().expand([LISTENERS]))
+    difficulty = sample("difficulty", dist.Normal(0, 1.5).expand([LISTS]))
+    hardness = jnp.where(lists, difficulty[word_list], difficulty[0])
+    sample("k", dist.Binomial(WORDS, logits=people * ability[listener] - hardness), obs=k)
+
+
+def normal_scores(listener: Array, word_list: Array, k: Any) -> None:
+    own = sample("tau", dist.HalfNormal(10)) * sample("z", dist.Normal().expand([LISTENERS]))
+    mean = sample("mean", dist.Normal(25, 12).expand([LISTS]))
+    sigma = sample("sigma", dist.HalfNormal(10))
+    sample("k", dist.Normal(mean[word_list] + own[listener], sigma), obs=k)
+
+
+def pooled_lists(listener: Array, word_list: Array, k: Any) -> None:
+    """Tight priors, with the lists pooled too, and scores that vary more than a binomial's."""
+    mu, kappa = sample("mu", dist.Normal(-1, 0.5)), sample("kappa", dist.Gamma(2, 0.02))
+    own = sample("tau", dist.HalfNormal(0.5)) * sample("z", dist.Normal().expand([LISTENERS]))
+    ease = sample("spread", dist.HalfNormal(0.3)) * sample("w", dist.Normal().expand([LISTS]))
+    rate = jax.nn.sigmoid(mu + own[listener] + ease[word_list])
+    sample("k", dist.BetaBinomial(rate * kappa, (1 - rate) * kappa, WORDS), obs=k)
+
+
+def forecaster(model: Callable[..., None], **switches: float) -> Callable[..., Any]:
+    def predict_words(
+        listener: Array, word_list: Array, k: Array, new_listener: Array, new_list: Array
+    ) -> Any:
+        data = {"listener": listener, "word_list": word_list, "k": k} | switches
+        chains = as_draws(bc.fit(model, data, **BRIEF))
+        draws = {name: np.concatenate(x) for name, x in chains.items()}
+        key = jax.random.key(0)
+        return Predictive(model, draws)(key, new_listener, new_list, None, **switches)["k"]
+
+    return predict_words
+
+
+def any_score(k: Array, new_listener: Array, **_: Any) -> Array:
+    return np.random.default_rng(0).choice(k, (2000, len(new_listener)))
+
+
+PREDICT_WORDS = Prediction(
+    name="predict_words",
+    outcome="k",
+    data=studies_with_gaps,
+    truth=lambda rng, _rate, **_: rng.binomial(WORDS, _rate),
+    naive=any_score,
+    reference=forecaster(rasch),
+    reading='Chapter 13, "Ability and difficulty", and Chapter 12, "Predicting a new person".',
+    hint="A score depends on who listened and on what she heard. Simulate a new score for every draw, and not only its expected value.",
+    mistakes=[
+        Mistake(
+            "Lists taken as equally hard",
+            forecaster(rasch, lists=0.0),
+            "Your forecast for a listener is the same whichever list she hears.",
+        ),
+        Mistake(
+            "Listeners taken as alike",
+            forecaster(rasch, people=0.0),
+            "Your forecast for a list is the same whoever hears it.",
+        ),
+    ],
+    alternatives=[forecaster(normal_scores), forecaster(pooled_lists)],
+)
+
 QUESTIONS = [
     LEAGUE_MODEL,
     FIT_LEAGUE,
     SHRINKAGE,
-    FORECAST_ERRORS,
+    NEWCOMER_HITS,
     SKILL_MODEL,
     FIT_SKILL,
-    SHARE_POSTERIOR,
-    CHANCE_STAR,
-    NEWCOMER_HITS,
+    LUCK_OR_SKILL,
+    PREDICT_WORDS,
 ]
