@@ -4,12 +4,14 @@ import argparse
 import contextlib
 import csv
 import os
+import random
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -72,6 +74,16 @@ def mixed(name: str, size: int) -> list[Answers]:
     return [wrong[number // 3 % len(wrong)] if number % 3 == 0 else {} for number in range(size)]
 
 
+def varied(name: str, size: int) -> list[Answers]:
+    """Each coded answer is one of the labelled ones, right or wrong, so few models are alike."""
+    path = Path(__file__).parent / "fairness" / "labelled-answers" / f"{name}.toml"
+    codes, rng = defaultdict(list), random.Random(0)
+    for answer in tomllib.loads(path.read_text(encoding="utf-8"))["answer"]:
+        if "MCMC" not in answer["code"]:
+            codes[answer["question"]].append(answer["code"])
+    return [{question: rng.choice(codes[question]) for question in codes} for _ in range(size)]
+
+
 def grade_command(assignment: Assignment, folder: Path) -> list[Any]:
     return ["autograder", "grade", assignment.name, folder, "--course", assignment.course.root]
 
@@ -105,10 +117,13 @@ def against_stock(course: Course) -> Iterator[str]:
     stock = stock_seconds(assignment)
     yield f"Stock nbgrader, a3 with plain NumPyro | {stock:.1f} s a submission"
     plain = [samples("a3")[0]] * PLAIN_CLASS
-    for label, answers in (("class", mixed("a3", CLASS)), ("plain", plain)):
+    for label, answers, kind in (
+        ("class", mixed("a3", CLASS), "with `bc.fit`, from an empty cache"),
+        ("varied", varied("a3", SMALL_CLASS), "in which every answer has a style of its own"),
+        ("plain", plain, "with plain NumPyro"),
+    ):
         command = grade_command(assignment, write_class(assignment, label, answers))
         each = timed(*command) / len(answers)
-        kind = "with plain NumPyro" if label == "plain" else "with `bc.fit`, from an empty cache"
         yield (
             f"{len(answers)} submissions of a3 {kind} | {each:.2f} s a submission, "
             f"{stock / each:.1f}x stock; {full_marks(assignment, label)} got full marks"

@@ -149,7 +149,7 @@ def two_groups(rng: np.random.Generator) -> Data:
 def studies_on_grids(rng: np.random.Generator) -> Data:
     """The last is so small that one degree of freedom matters, and that it needs a wider grid."""
     small = {"t": between(rng, 2.4, 3), "n1": rng.integers(5, 7), "n2": rng.integers(7, 9)}
-    priors = ((1, 0, 1.5), (3, 0.3, 1.5), (1, 0, 1.5), (1, 0, 5))
+    priors = ((1, 0, 1.5), (3, 0.3, 1.5), (3, 0.3, 1.5), (1, 0, 5))
     return [
         study | grid_and_prior(rng, *prior)
         for study, prior in zip([*two_groups(rng), small], priors, strict=True)

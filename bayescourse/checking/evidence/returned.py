@@ -81,8 +81,14 @@ def named_draws(returned: Any, shapes: Shapes, name: str) -> tuple[Draws, Slip |
         if group in getattr(returned, "children", ()):
             found |= as_draws(returned[group])
     missing, spare = [n for n in names if n not in found], [n for n in found if n not in names]
-    if len(missing) == len(spare) == 1:
-        return found | {missing[0]: found[spare[0]]}, Slip.NAME
+    if missing and len(missing) == len(spare):
+        alike = {n: own for n in missing for own in spare if n.casefold() in own.casefold()}
+        sources = (
+            alike
+            if len(set(alike.values())) == len(missing)
+            else dict(zip(missing, spare, strict=True))
+        )
+        return found | {name: found[own] for name, own in sources.items()}, Slip.NAME
     return found, slip
 
 

@@ -64,6 +64,9 @@ def slips_in(value: Any, expected: Any, tolerance: Tolerance) -> set[Way]:
         found.add((Slip.PERCENTAGE,))
     if hers.ndim == wanted.ndim + 1 and _is_close(hers.mean(axis=0), wanted, tolerance):
         found.add((Slip.NOT_AVERAGED,))
+    if hers.ndim == wanted.ndim == 1:
+        ends = {"first": hers[1:], "last": hers[:-1]}
+        found |= {(Slip.EXTRA, end) for end, x in ends.items() if _is_close(x, wanted, tolerance)}
     return found
 
 
@@ -75,11 +78,11 @@ def _is_close(hers: np.ndarray, wanted: np.ndarray, tolerance: Tolerance, more: 
 
 @np.errstate(all="ignore")
 def _is_rounded(hers: np.ndarray, wanted: np.ndarray, tolerance: Tolerance) -> bool:
-    """To two or more decimals, or to fewer or to some significant digits if little is lost."""
+    """To some decimals or significant digits, or to a whole number if little is lost."""
     if hers.shape != wanted.shape:
         return False
     magnitude = np.nan_to_num(np.floor(np.log10(np.abs(wanted))), posinf=0, neginf=0)
-    steps = [10.0**-places for places in range(0 if _is_near(hers, wanted) else 2, 9)]
+    steps = [10.0**-places for places in range(0 if _is_near(hers, wanted) else 1, 9)]
     steps += [10.0 ** (magnitude - digits) for digits in (1, 2, 3)]
     return any(
         np.allclose(hers, np.round(hers / step) * step, 1e-7, 0, equal_nan=True)

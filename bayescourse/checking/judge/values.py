@@ -62,7 +62,7 @@ def _wrong(rubric: Rubric, values: list[Any], parts: list[_Part]) -> Verdict:
             points = credit.for_parts(rubric, share, wrong or slipped, earned)
             return Verdict(points, mistake.name, mistake.explanation, parts=wrong or slipped)
     exact = Tolerance(1e-12, 0)
-    if wrong and len(values) > 1 and all(is_equal(x, values[0], exact) for x in values[1:]):
+    if len(values) > 1 and all(is_equal(x, values[0], exact) for x in values[1:]):
         text = "The result is the same whatever the input. Compute it from the arguments."
         return Verdict(0.0, Finding.IGNORES_ITS_INPUT, text, parts=wrong)
     form = containers.form(rubric.expected[0]["value"])

@@ -40,6 +40,7 @@ RUBRIC = make_rubric(keys.Function(name="f", reference=summary, data=shares, **T
         (lambda x: 100 * np.array(x), 0.8, "percentage"),
         (lambda x: np.round(100 * np.array(x), 1), 0.8, "percentage"),
         (lambda x: np.round(x, 2), 0.8, "rounded"),
+        (lambda x: np.round(x, 1), 0.8, "rounded"),
         (lambda x: (x[1], x[2], x[0]), 0.8, "order"),
         (lambda x: (*x, 7), 0.8, "other values"),
         (
