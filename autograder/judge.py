@@ -16,7 +16,7 @@ from bayescourse.checking.rubric import Rubric, Verdict
 # How many of her self-checks of one answer are repeated.
 MAX_TRIES = 20
 _MAX_ERRORS = 10
-_NUMBER = re.compile(r"(?<![\w.])(?<!^Line )-?\d[\d.]*(e[-+]?\d+)?")
+_WITH_DIGITS = re.compile(r"(?<!^Line )(?<![\w.])-?[\w.]*\d[\w.]*((?<=e)[-+]\d+)?")
 _NOT_HERS = re.compile(r"JaxRuntimeError|ModuleNotFoundError|FileNotFoundError|PermissionError")
 
 Tries = dict[Checkpoint, Verdict]
@@ -45,7 +45,7 @@ def judge_work(work: Work, folder: Folder, rubrics: Sequence[Rubric], setting: S
                     is_a_repeat = bool(tries[rubric.name]) and not checkpoint.question
                     tries[rubric.name][checkpoint] = _verdict(rubric, sandbox, code, is_a_repeat)
     verdicts = {rubric.name: _best(tries[rubric.name], sandbox.stops) for rubric in rubrics}
-    errors = _errors(sandbox.cells)
+    errors = _errors(sandbox.cells, code)
     attention = [f"Code was stopped. {cause}" for cause in dict.fromkeys(sandbox.stops)]
     attention += _doubts(verdicts, work.passed, errors)
     return Judged(verdicts, sandbox.cells, errors, attention)
@@ -80,7 +80,7 @@ def _verdict(rubric: Rubric, sandbox: Sandbox, code: str, is_a_repeat: bool) -> 
         except StoppedError as stop:
             return {"finding": Finding.STOPPED, "explanation": str(stop)}
         if "evidence" not in reply:
-            return {part: _cleaned(reply[part]) for part in ("finding", "explanation")}
+            return {part: _cleaned(reply[part], code) for part in ("finding", "explanation")}
         if request["operation"] == "density":
             # Her process has seen the hidden data, so only what she handed in is quoted to her.
             lines = reply["evidence"]["lines"].items()
@@ -95,17 +95,23 @@ def _verdict(rubric: Rubric, sandbox: Sandbox, code: str, is_a_repeat: bool) -> 
         )
 
 
-def _cleaned(text: Any) -> str:
+def _cleaned(text: Any, code: str) -> str:
     """The student's process wrote this, and an error message may quote the hidden data."""
     text = str(text)[:600].encode(errors="replace").decode()
-    return _NUMBER.sub("…", text)
+    names = {*re.findall(r"\b[^\W\d]\w*", code), "float32", "float64", "int32", "int64"}
+
+    def kept(found: re.Match[str]) -> str:
+        is_a_name = all(part in names or not re.search(r"\d", part) for part in found[0].split("."))
+        return found[0] if is_a_name else re.sub(r"-?\d.*", "…", found[0])
+
+    return _WITH_DIGITS.sub(kept, text)
 
 
-def _errors(runs: Sequence[CellRun]) -> list[str]:
+def _errors(runs: Sequence[CellRun], code: str) -> list[str]:
     found = []
     for run in runs:
         opening = run.source.strip().partition("\n")[0][:60]
-        problems = [_cleaned(text) for kind, text in run.shown() if kind == "error"]
+        problems = [_cleaned(text, code) for kind, text in run.shown() if kind == "error"]
         problems = [f"Part of it was left out. {cause}" for cause in run.stops.values()] + problems
         found += [f"In the cell that starts “{opening}”: {text}" for text in problems[:1]]
     return [text for text in found if "NotImplementedError" not in text][:_MAX_ERRORS]

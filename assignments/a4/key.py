@@ -325,6 +325,7 @@ def draws_of_leagues(rng: np.random.Generator) -> Data:
             ("beta(20, 80, 4000)", "gamma(20, 0.2, 4000)", 8),
             ("beta(60, 140, 4000)", "lognormal(3, 1.5, 4000)", 300),
             ("beta(6, 9, 4000)", "gamma(20, 4, 4000)", 150),
+            ("beta(140, 60, 4000)", "gamma(20, 4, 4000)", 12),
         )
     ]
 
@@ -337,6 +338,8 @@ def newcomers(slip: str = "") -> Exact:
         extra = 1 if slip == "mode" else 0
         rate = special.betaincinv(m * kappa + extra, (1 - m) * kappa + extra, uniform())
         hits = stats.binom.ppf(uniform(), n, m if slip == "average" else rate)
+        if slip == "poisson":
+            hits = stats.poisson.ppf(uniform(), n * rate)
         return {"hits": {"no luck": n * rate, "rate": rate}.get(slip, hits)}
 
     return Exact(quantities)
@@ -387,6 +390,12 @@ NEWCOMER_HITS = Draws(
                 "Mode for mean",
                 0.5,
                 "You added 1 to each of the beta's parameters, as the chapter does. In this model m is the mean.",
+            ),
+            (
+                "poisson",
+                "Poisson for binomial",
+                0.5,
+                "Your newcomer can have more hits than attempts. Hits out of n are binomial.",
             ),
             (
                 "no luck",

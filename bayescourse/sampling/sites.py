@@ -84,7 +84,10 @@ class Checked(Messenger):
                     f"The data of site '{msg['name']}' are not all numbers. Look for text or None."
                 )
         if msg["type"] == "sample":
-            errors.check_site(msg)
+            self.check(msg)
+
+    def check(self, site: Site) -> None:
+        errors.check_site(site)
 
 
 def _as_array(value: Any) -> Any:

@@ -1,6 +1,7 @@
 """What the student, the marker and the instructor each see of a verdict."""
 
 import json
+import re
 
 import pytest
 
@@ -46,6 +47,14 @@ def test_a_line_that_she_did_not_hand_in_is_not_quoted(hand_in):
     forged = "import linecache\nlinecache.getlines = lambda *_: ['k' + ' is secret'] * 9\n"
     hand_in.set("rate_model-answer", WRONG_PRIOR).add(forged, after="rate_model-answer").grade()
     assert hand_in.marks["rate_model"].explanation.endswith("that the question states.")
+
+
+@pytest.mark.parametrize("form", ["p_{k}_{n}", "x{k}", "{k}", "a.{k}e-{n}", "Line {n}"])
+def test_an_error_does_not_show_her_the_hidden_data(quick, form):
+    quick.set(
+        "mean_rate-answer", f"def mean_rate(k, n):\n    n1 = 0\n    return {{}}[f'n1 {form}']"
+    ).grade()
+    assert re.findall(r"\w*\d", quick.marks["mean_rate"].explanation) == ["n1"]
 
 
 def test_an_error_in_a_key_names_its_line_before_any_reference_is_made(fresh_course, monkeypatch):

@@ -45,7 +45,7 @@ def choose(model: Answer, data: dict[str, Any], posterior: Summary, seed: int) -
     points += [{name: prior[name][row] for name in supports} for row in range(FROM_PRIOR)]
     varied = [-1] * len(points)
     for number, name in enumerate(named):
-        values = [*typical[name][:2], *_spread_out(prior[name])]
+        values = [*_spread_out(typical[name], 3), *_spread_out(prior[name], ON_EACH_AXIS)]
         if len(free[name]) == prior[name][0].size:
             values += _at_bounds(bounds[name], typical[name])
         points += [points[0] | {name: value} for value in values]
@@ -74,9 +74,9 @@ def _free_elements(support: Any, value: np.ndarray) -> np.ndarray:
     return np.flatnonzero(np.diff([0, *ranks]))
 
 
-def _spread_out(values: np.ndarray) -> np.ndarray:
+def _spread_out(values: np.ndarray, count: int) -> np.ndarray:
     order = np.argsort(values.reshape(len(values), -1)[:, 0])
-    return values[order[np.linspace(0, len(values) - 1, ON_EACH_AXIS).astype(int)]]
+    return values[order[np.linspace(0, len(values) - 1, count).astype(int)]]
 
 
 def _prior_draw(model: Answer, data: dict[str, Any], key: Any) -> tuple[Point, dict[str, Any]]:

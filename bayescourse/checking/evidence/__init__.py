@@ -146,6 +146,7 @@ def _described(
 ) -> dict[str, Any]:
     own = getattr(answer, "__globals__", {}).get(request["follows"])
     found = {"is_own": callable(own) and fit.is_of(own, _named_as_in(own, data))}
+    found["is_her_function"] = fit.model.func is own
     if request.get("non_centred"):
         outline = Outline.of(fit.model)
         idle = outline.idle(list(request["shapes"]))

@@ -72,8 +72,7 @@ def _density(
         {hers[name]: elements for name, elements in solved.items()},
         [hers[name] for name in derived],
     )
-    # Beside observed sites, a factor is far more often a prior than more of the likelihood.
-    likelihood = outline.names("observed") or outline.names(*DATA)
+    likelihood = outline.names(*DATA)
     found = marginal(
         joint,
         np.concatenate([np.zeros((count, 0)), *(flat[name] for name in given)], axis=1),
@@ -113,10 +112,22 @@ def _likelihood(
     """A term for each site that stands alone, and one for all that were integrated together."""
     terms = zip(joint.terms, found.values.terms.T, found.is_whole, strict=True)
     whole = {name: log for name, log, is_whole in terms if is_whole}
-    parts = [{"sites": [n], "log": whole[n], "is_mixed": False} for n in names if n in whole]
+    factors = outline.names("factor")
+    parts = [
+        {"sites": [n], "log": whole[n], "is_mixed": False, "is_factor": n in factors}
+        for n in names
+        if n in whole
+    ]
     if mixed := [name for name in names if name not in whole]:
         behind = [parent for name in mixed for parent in _unnamed_parents(outline, name, hers)]
         with np.errstate(invalid="ignore"):
             rest = found.log - sum(whole.values())
-        parts.append({"sites": [*mixed, *dict.fromkeys(behind)], "log": rest, "is_mixed": True})
+        parts.append(
+            {
+                "sites": [*mixed, *dict.fromkeys(behind)],
+                "log": rest,
+                "is_mixed": True,
+                "is_factor": False,
+            }
+        )
     return parts

@@ -25,11 +25,15 @@ _LINE, _FREE_SHAPE = "line", "free shape"
 
 
 class Tolerant(sites.Checked):
-    """Check only the data. A site that NUTS cannot move may yet be left out, or summed over."""
+    """Refuse only what has no density. A site that NUTS cannot move may yet be left out."""
 
-    def process_message(self, msg: dict[str, Any]) -> None:
-        if msg["type"] == "sample" and msg["is_observed"]:
-            super().process_message(msg)
+    def check(self, site: Site) -> None:
+        # Data that pair up with the wrong predictions are a wrong likelihood, and no error.
+        if site["is_observed"]:
+            try:
+                np.broadcast_shapes(np.shape(site["value"]), site["fn"].shape())
+            except ValueError:
+                super().check(site)
 
 
 class _Quoting(Tolerant):

@@ -1,14 +1,17 @@
 """Judge a fit by the model and the data that it was given, and by the draws that it returns."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from bayescourse.checking import showing
 from bayescourse.checking.findings import Finding, Slip
 from bayescourse.checking.judge import credit, draws, models
 from bayescourse.checking.judge.examiner import Examiner
-from bayescourse.checking.rubric import AnswerError, Verdict
+from bayescourse.checking.rubric import AnswerError, Case, Verdict
 
 # With fewer, it is her settings and not the sampler that leave too few effective draws.
 _ENOUGH_DRAWS = 2000
@@ -20,7 +23,12 @@ def verdict(examiner: Examiner) -> Verdict:
     rubric = examiner.rubric
     asking = {"follows": rubric.follows, "non_centred": rubric.is_non_centred}
     examiner = replace(examiner, always=asking)
-    first = examiner.draws(0)
+    try:
+        first = examiner.draws(0)
+    except AnswerError as error:
+        if error.finding == Finding.ERROR and _fails_through_her_model(examiner):
+            return _followed_through(examiner)
+        raise
     if "fit" not in first:
         return _with_no_fit(examiner, first)
     fit = first["fit"]
@@ -34,6 +42,15 @@ def verdict(examiner: Examiner) -> Verdict:
     if rubric.is_non_centred and fit["is_centred"] and reached.credit + reached.is_for_the_marker:
         return _centred(reached, is_own)
     return reached
+
+
+def _fails_through_her_model(examiner: Examiner) -> bool:
+    try:
+        fits = [examiner.evidence("fit", case, fit=1, non_centred=False) for case in examiner.cases]
+    except AnswerError:
+        return False
+    is_asked = all(fit["is_own"] for fit in fits) and not examiner.rubric.is_non_centred
+    return is_asked and _own_model_is_wrong(examiner)
 
 
 def _with_no_fit(examiner: Examiner, first: Mapping[str, Any]) -> Verdict:
@@ -65,21 +82,33 @@ def _other_model(examiner: Examiner, fit: Mapping[str, Any]) -> Verdict | None:
     except AnswerError as error:
         if error.finding == Finding.LIBRARY_FAULT:
             raise
-    reached = models.verdict_on(fitted, found)
-    # She may name or derive a quantity after the fit, and her draws then show if it is right.
-    derived = [part for part in reached.parts if "derived" in part]
-    is_after = all(part.split()[-1] not in fit["sites"] for part in derived)
-    if reached.credit == 1 or (len(derived) == len(reached.parts) > 0 and is_after):
+    pairs = zip(found, fitted.rubric.expected, strict=True)
+    reached = models.verdict_on(fitted, [_as_asked(own, case, fit["sites"]) for own, case in pairs])
+    if reached.credit == 1:
         return None
     if reached.finding == Finding.SLIP and len(fit["sites"]) < len(examiner.shapes(0)):
         return None
     text = f"This concerns the model and the data that are fitted here. {reached.explanation}"
+    if fit["is_her_function"]:
+        text = f"{examiner.rubric.follows} is not given the arguments of this function as they are."
     if examiner.rubric.fitted or not reached.comparison:
         return replace(reached, explanation=text, case=reached.case * bool(examiner.rubric.fitted))
     data = showing.arguments(fitted.rubric.data[reached.case])
     return replace(
         reached, explanation=text, case=0, comparison=f"With {data}: {reached.comparison}"
     )
+
+
+def _as_asked(found: Mapping[str, Any], case: Case, asked: list[str]) -> Mapping[str, Any]:
+    """Pass over a derived quantity that is not asked for here, or that she derives afterwards."""
+    shapes = case["posterior"]["shapes"]
+    derived = [name for name in shapes if name not in case["points"]]
+    if "density" not in found or not derived:
+        return found
+    counts = np.repeat([name in asked for name in derived], [math.prod(shapes[n]) for n in derived])
+    values = np.where(counts, found["density"]["derived"], case["density"]["derived"])
+    lacking = {n: why for n, why in found["lacking"].items() if n in asked or n not in derived}
+    return {**found, "lacking": lacking, "density": found["density"] | {"derived": values}}
 
 
 def _by_result(examiner: Examiner, first: Mapping[str, Any]) -> Verdict:
@@ -120,7 +149,7 @@ def _own_model_is_wrong(examiner: Examiner) -> bool:
     except AnswerError as error:
         if error.finding == Finding.LIBRARY_FAULT:
             raise
-        return False
+        return error.finding == Finding.ERROR
     return not models.are_same(found, own.rubric.expected)
 
 

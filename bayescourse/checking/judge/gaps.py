@@ -12,6 +12,8 @@ TOLERANCE = 0.01
 STANDARD_ERRORS = 5
 # An integral with a larger error than this is not known well enough to pass or to fail on.
 _SHARP = 0.03
+# Where the likelihood is this far below its best, in logs, a right 1 - cdf may round to zero.
+_FAR, _LEAST_NEAR = 25, 10
 
 Density = Mapping[str, Any]
 
@@ -28,7 +30,18 @@ class Gaps:
 
     @cached_property
     def possible(self) -> np.ndarray:
-        return self.wanted["inside"] & np.isfinite(self.wanted["log"])
+        """The points to compare. The farthest only test the priors, if those can be had apart."""
+        possible = self.wanted["inside"] & np.isfinite(self.wanted["log"])
+        hers, wanted = (density.get("priors", {}) for density in (self.hers, self.wanted))
+        if not (wanted and self.wanted["likelihood"] and hers.keys() == wanted.keys()):
+            return possible
+        with np.errstate(invalid="ignore"):
+            agree = all(np.ptp((hers[n] - wanted[n])[possible]) < TOLERANCE for n in wanted)
+            likelihood = np.sum([term["log"] for term in self.wanted["likelihood"]], axis=0)
+        is_near = likelihood > likelihood[possible].max() - _FAR
+        return (
+            possible & is_near if agree and (possible & is_near).sum() >= _LEAST_NEAR else possible
+        )
 
     @cached_property
     def usable(self) -> np.ndarray:

@@ -11,7 +11,7 @@ import numpy as np
 
 from bayescourse.checking import comparison, showing
 from bayescourse.checking.findings import Finding, Slip
-from bayescourse.checking.judge import credit, placing
+from bayescourse.checking.judge import credit, factors, placing
 from bayescourse.checking.judge.examiner import Examiner
 from bayescourse.checking.judge.gaps import Gaps
 from bayescourse.checking.rubric import AnswerError, Case, Lack, Rubric, Verdict
@@ -94,6 +94,7 @@ def _by_density(rubric: Rubric, found: Found) -> Verdict:
         return Verdict(
             0.0, *((known.name, known.explanation) if known else (Finding.DIFFERENT_MODEL, text))
         )
+    found, expected = factors.sorted_out(found, expected), factors.sorted_out(expected, expected)
     faults = placing.faults(found, expected)
     wrong = tuple(map(str, faults))
     points = credit.for_parts(rubric, placing.share_right(expected[0], list(faults)), wrong, known)

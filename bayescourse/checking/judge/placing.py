@@ -6,12 +6,13 @@ the two densities depends on, which is the same in any parameterisation.
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import numpy as np
 
 from bayescourse.checking.findings import Finding
+from bayescourse.checking.judge import factors
 from bayescourse.checking.judge.gaps import Gaps
 from bayescourse.checking.rubric import Case, Lack
 
@@ -82,10 +83,9 @@ def _is_split_false(searches: Sequence["_Search"]) -> bool:
     """Whether her priors and likelihood are mixed up, while her mistake ignores the data."""
     first = searches[0]
     for other in searches[1:]:
-        places = {point: at for at, point in enumerate(other.points) if other.gaps.usable[at]}
-        twins = np.array([places.get(point, -1) for point in first.points])
-        shared = (twins >= 0) & first.gaps.usable
-        if shared.sum() >= 6:
+        twins = factors.twins(first.case, other.case)
+        shared = (twins >= 0) & first.gaps.usable & other.gaps.usable[twins]
+        if shared.sum() >= factors.LEAST_SHARED:
             total, likelihood = (
                 first.gaps.varies(Gaps.between(mine, theirs[twins]), shared)
                 for mine, theirs in (
@@ -103,13 +103,11 @@ class _Search:
     """On one data set."""
 
     def __init__(self, found: Mapping[str, Any], case: Case) -> None:
-        self._found, self._case, self._names = found, case, list(case["points"])
+        self._found, self.case, self._names = found, case, list(case["points"])
         self.gaps = Gaps(found["density"], case["density"])
-        flat = np.concatenate([x.reshape(len(x), -1) for x in case["points"].values()], axis=1)
-        self.points = [row.tobytes() for row in flat]
         with np.errstate(invalid="ignore"):
             hers, wanted = (
-                sum((term["log"] for term in density["likelihood"]), np.zeros(len(flat)))
+                sum((term["log"] for term in density["likelihood"]), np.zeros(len(case["varied"])))
                 for density in (self.gaps.hers, self.gaps.wanted)
             )
         self.likelihood_gap = Gaps.between(hers, wanted)
@@ -144,7 +142,7 @@ class _Search:
 
     def _axis(self, name: str) -> np.ndarray:
         """The points that differ from one another in this quantity alone."""
-        return np.asarray(self._case["varied"] == self._names.index(name))
+        return np.asarray(self.case["varied"] == self._names.index(name))
 
     def _moving(self, gap: np.ndarray) -> set[str]:
         """The quantities that a gap depends on, or may."""
@@ -165,7 +163,7 @@ class _Search:
         return Part("prior", name), Fault(finding, f"The prior of {name} {how}", sites)
 
     def _lacks(self) -> Iterator[tuple[Part, Fault]]:
-        for name in self._case["posterior"]["shapes"]:
+        for name in self.case["posterior"]["shapes"]:
             if name in self._found["lacking"]:
                 finding, text = _LACKS[self._found["lacking"][name]]
                 part = Part("prior" if name in self._names else "derived", name)
@@ -216,6 +214,10 @@ class _Search:
             name = term["sites"][0]
             subject = f"The likelihood of {name}" if wrong and len(wanted) > 1 else "The likelihood"
             fault = Fault(Finding.WRONG_LIKELIHOOD, f"{subject} {self._how()}", sites)
+            if term["is_mixed"]:
+                fault = replace(fault, text=f"The likelihood, or a level just above it, {_OTHER}")
+            if self._found["lacking"].keys() & self._moving(term["log"]):
+                fault = Fault(Finding.WRONG_LIKELIHOOD, "So the likelihood cannot be right either")
             if not self.gaps.hers["likelihood"]:
                 text = "No sample statement has obs=, so the data never enter as observations"
                 fault = Fault(Finding.NO_OBSERVED_DATA, text)
@@ -231,7 +233,7 @@ class _Search:
         return _OTHER if spread else "has the right mean, but not the right spread"
 
     def _derived(self) -> Iterator[tuple[Part, Fault]]:
-        first, shapes = 0, self._case["posterior"]["shapes"]
+        first, shapes = 0, self.case["posterior"]["shapes"]
         for name in (name for name in shapes if name not in self._names):
             if self.gaps.derived_differ(slice(first, first := first + math.prod(shapes[name]))):
                 text = f"{name} is not derived as the question states"

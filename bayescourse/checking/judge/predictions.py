@@ -15,7 +15,7 @@ from bayescourse.checking.rubric import Case, Verdict
 # The share of the way from the naive model's score to the good one's that earns full marks.
 ENOUGH = 0.75
 # Where the naive model is very poor, right centres alone would get most of the way.
-_LEAST_COVERAGE = 0.6
+_LEAST_COVERAGE = 0.7
 QUANTILES = (np.arange(50) + 0.5) / 50
 
 
@@ -37,8 +37,8 @@ def verdict(examiner: Examiner) -> Verdict:
     )
     if (held := _coverage(tables, rubric.expected)) < _LEAST_COVERAGE:
         text = (
-            f"Your central 90% intervals hold only {held:.0%} of the outcomes. A prediction "
-            "includes the noise of a new observation."
+            f"Your central 90% intervals hold only {held:.0%} of the outcomes. They are off "
+            "centre, or too narrow, as they would be without the noise of a new observation."
         )
     scores = [
         score(own, case["outcomes"]) for own, case in zip(tables, rubric.expected, strict=True)

@@ -98,18 +98,18 @@ def _parts(values: list[Any], expected: list[Case], rubric: Rubric) -> list[_Par
     read = [containers.read_as(x, case["value"]) for x, case in zip(values, expected, strict=True)]
     labels = list(dict.fromkeys(label for parts in wanted for label in parts))
 
+    slacks = [containers.parts(case["slack"]) if "slack" in case else {} for case in expected]
+    # Her own labels say which value is which, and a value that is missing moves those after it.
+    has_an_order = not isinstance(values[0], dict) and len(read[0][0]) == len(wanted[0])
+
     def compared(label: str, source: str) -> _Part:
         found = {}
-        for case, parts in enumerate(wanted):
-            if label in parts:
-                slack = (
-                    containers.parts(expected[case]["slack"])[label]
-                    if "slack" in expected[case]
-                    else 0
-                )
-                tolerance = Tolerance(rubric.rtol, rubric.atol, slack, rubric.is_fixed)
-                found[case] = slips_in(read[case][0].get(source), parts[label], tolerance)
-        shared = [Slip.ORDER] * (label != source) + [slip for _, slip in read if slip]
+        for case in (case for case, parts in enumerate(wanted) if label in parts):
+            slack = slacks[case].get(label, 0)
+            tolerance = Tolerance(rubric.rtol, rubric.atol, slack, rubric.is_fixed)
+            found[case] = slips_in(read[case][0].get(source), wanted[case][label], tolerance)
+        shared = [Slip.ORDER] * (label != source and has_an_order)
+        shared += [slip for _, slip in read if slip]
         # One slip must explain every input, or any list of guesses would do.
         ways = [(), *sorted({way for each in found.values() for way in each})]
         failures = {w: [c for c, each in found.items() if each.isdisjoint({(), w})] for w in ways}
@@ -117,7 +117,8 @@ def _parts(values: list[Any], expected: list[Case], rubric: Rubric) -> list[_Par
         return _Part(label, failures[best], len(found), (*shared, *best[:1]))
 
     parts = [compared(label, label) for label in labels]
-    if any(part.failures for part in parts) and 1 < len(labels) <= _MOST_REORDERED:
+    is_keyed = isinstance(values[0], dict) and isinstance(expected[0]["value"], dict)
+    if any(part.failures for part in parts) and not is_keyed and 1 < len(labels) <= _MOST_REORDERED:
         pairs = {pair: compared(*pair) for pair in itertools.product(labels, repeat=2)}
         orders = itertools.permutations(labels)
         return max(([pairs[p] for p in zip(labels, o, strict=True)] for o in orders), key=_share)

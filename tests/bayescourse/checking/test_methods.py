@@ -66,6 +66,8 @@ def fitting():
             "Correct for your model",
             1,
         ),
+        (MODEL.replace("obs=k", "obs=-k"), "bc.fit(rate, data)", "Correct for your model", 1),
+        (MODEL, "bc.fit(rate, data).posteror", "Error", 0),
         (MODEL.replace("theta", "p"), "bc.fit(rate, data)", "Correct for your model", 1),
         (MODEL, "bc.fit(partial(other, a=1.1), data)", "Wrong prior", 0.5),
         (MODEL, "bc.fit(rate, {'k': k, 'n': 8 if n == 8 else 91})", "Wrong likelihood", 0.5),

@@ -25,7 +25,7 @@ def scores(y):
 
 
 def defined(source):
-    namespace = {"sample": sample, "dist": dist}
+    namespace = {"sample": sample, "dist": dist, "np": np}
     exec(source, namespace)
     return namespace["scores"]
 
@@ -76,6 +76,7 @@ def test_a_sampled_reference_carries_its_method_and_checks(rubric):
         (partial(through_variance, scale=25), "Wrong prior"),
         (partial(with_an_extra_site, sd=9.5), "Wrong prior"),
         (defined(SOURCE.replace("HalfNormal(", "Normal(0, ")), "Wrong support"),
+        (defined(SOURCE.replace("(mu, s", "(mu + np.zeros((5, 1)), s")), "Wrong likelihood"),
         (defined(SOURCE.replace(", obs=y", "")), "No observed data"),
         (defined(SOURCE.replace('"mu"', '"mean"')), "Slip of form"),
         (defined(SOURCE.replace("obs=y", "obs=54.0")), "Wrong likelihood"),
@@ -141,6 +142,27 @@ def test_the_wrong_line_is_quoted(rubric):
     assert verdict_on(answer, rubric).explanation == (
         "The likelihood has the right mean, but not the right spread. "
         'See `sample( "y", # the scores dist.Normal(mu, sigma**2), obs=y, )`.'
+    )
+
+
+def waits(t, done, form="exact", shape=2):
+    rate = sample("rate", dist.Gamma(shape, 1))
+    sample("t", dist.Exponential(rate), obs=t[done])
+    tail = {"exact": -rate * t, "rounded": jnp.log(1 - dist.Exponential(rate).cdf(t))}
+    if form in tail:
+        factor("censored", tail[form][~done].sum())
+
+
+def test_a_censored_likelihood_may_underflow_and_may_not_be_dropped():
+    def data(rng):
+        return [{"t": rng.exponential(mean, 12), "done": np.arange(12) < 8} for mean in (9, 30)]
+
+    rubric = make_rubric(question(reference=waits, data=data), "a secret")
+    assert verdict_on(partial(waits, form="rounded"), rubric).finding == "Correct"
+    dropped = verdict_on(partial(waits, form="dropped"), rubric)
+    assert dropped.parts == ("the likelihood of censored",)
+    assert verdict_on(partial(waits, form="rounded", shape=3), rubric).parts == (
+        "the prior of rate",
     )
 
 

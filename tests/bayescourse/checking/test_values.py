@@ -34,6 +34,8 @@ RUBRIC = make_rubric(keys.Function(name="f", reference=summary, data=shares, **T
         (lambda x: (x[0], x[1:]), 1, ""),
         (lambda x: np.float32(x)[:, None], 1, ""),
         (lambda x: dict(zip("cab", x, strict=True)), 1, ""),
+        (lambda x: {"high": x[2], "mean": x[0], "low": x[1]}, 1, ""),
+        (lambda x: x[1:], 2 / 3, "The first value is wrong. The rest is right."),
         (lambda x: pd.Series(x, index=list("cab")), 1, ""),
         (lambda x: pd.DataFrame([x]), 1, ""),
         (lambda x: pd.DataFrame({"value": x}), 1, ""),
