@@ -23,6 +23,27 @@ class Gaps:
     hers: Density
     wanted: Density
 
+    @classmethod
+    @np.errstate(invalid="ignore")
+    def of(cls, hers: Density, wanted: Density) -> "Gaps":
+        """A likelihood that is right wherever it matters is taken to be right in the far tails."""
+        gaps, priors = cls(hers, wanted), wanted.get("priors", {})
+        if not (priors and wanted["likelihood"] and hers["priors"].keys() == priors.keys()):
+            return gaps
+        own, right = (np.sum(list(one["priors"].values()), axis=0) for one in (hers, wanted))
+        rest, likelihood = hers["log"] - own, wanted["log"] - right
+        is_near = gaps.possible & (likelihood > likelihood[gaps.possible].max() - _FAR)
+        if (is_near & gaps.usable).sum() < _LEAST_NEAR or gaps.varies(rest - likelihood, is_near):
+            return gaps
+        is_far = gaps.possible & ~is_near & np.isfinite(own + hers["error"])
+        offset = (rest - likelihood)[gaps.anchor(is_near)]
+        mended = {
+            "log": np.where(is_far, own + likelihood + offset, hers["log"]),
+            "inside": hers["inside"] | is_far,
+            "likelihood": wanted["likelihood"],
+        }
+        return cls({**hers, **mended}, wanted)
+
     @cached_property
     def error(self) -> np.ndarray:
         # Self-checks that were released in format 1 have exact densities, and state no error.
@@ -30,18 +51,7 @@ class Gaps:
 
     @cached_property
     def possible(self) -> np.ndarray:
-        """The points to compare. The farthest only test the priors, if those can be had apart."""
-        possible = self.wanted["inside"] & np.isfinite(self.wanted["log"])
-        hers, wanted = (density.get("priors", {}) for density in (self.hers, self.wanted))
-        if not (wanted and self.wanted["likelihood"] and hers.keys() == wanted.keys()):
-            return possible
-        with np.errstate(invalid="ignore"):
-            agree = all(np.ptp((hers[n] - wanted[n])[possible]) < TOLERANCE for n in wanted)
-            likelihood = np.sum([term["log"] for term in self.wanted["likelihood"]], axis=0)
-        is_near = likelihood > likelihood[possible].max() - _FAR
-        return (
-            possible & is_near if agree and (possible & is_near).sum() >= _LEAST_NEAR else possible
-        )
+        return self.wanted["inside"] & np.isfinite(self.wanted["log"])
 
     @cached_property
     def usable(self) -> np.ndarray:

@@ -64,7 +64,7 @@ def are_same(found: Found, expected: Found) -> bool:
     if not all("density" in one for one in (*found, *expected)):
         return False
     pairs = list(zip(found, expected, strict=True))
-    gaps = [Gaps(own["density"], case["density"]) for own, case in pairs]
+    gaps = [Gaps.of(own["density"], case["density"]) for own, case in pairs]
     return all(own["lacking"] == case.get("lacking", {}) for own, case in pairs) and all(
         one.is_sharp and not (one.differs or one.derived_differ()) for one in gaps
     )
@@ -85,7 +85,7 @@ def _by_density(rubric: Rubric, found: Found) -> Verdict:
     if known and known.credit == 1:
         return Verdict(1.0, known.name, known.explanation)
     gaps = [
-        Gaps(own["density"], case["density"]) for own, case in zip(found, expected, strict=True)
+        Gaps.of(own["density"], case["density"]) for own, case in zip(found, expected, strict=True)
     ]
     if not (found[0]["lacking"] or any(one.differs or one.derived_differ() for one in gaps)):
         return _unsure("Its density agrees wherever it could be found, but that was too seldom.")

@@ -104,7 +104,7 @@ class _Search:
 
     def __init__(self, found: Mapping[str, Any], case: Case) -> None:
         self._found, self.case, self._names = found, case, list(case["points"])
-        self.gaps = Gaps(found["density"], case["density"])
+        self.gaps = Gaps.of(found["density"], case["density"])
         with np.errstate(invalid="ignore"):
             hers, wanted = (
                 sum((term["log"] for term in density["likelihood"]), np.zeros(len(case["varied"])))
