@@ -21,7 +21,7 @@ _SENTENCE = r"(?:\b[^\W\d_]{1,30}[,.;:]? ){4}[^\W\d_]|[^\W\x00-\u024f]{12}"
 _PROSE = re.compile(rf"{_SENTENCE}|\b(Markdown|Latex|HTML|Image)\(")
 # A short comment inside a function explains the code. Any other text may be an answer.
 _MAY_ANSWER = re.compile(
-    rf"^(?! ).*({_PROSE.pattern}|#.*(\w +\w|[^\x00-\u024f]{{2}}))"
+    rf"^(?! |def |from |import ).*({_PROSE.pattern}|#.*(\w +\w|[^\x00-\u024f]{{2}}))"
     rf"|[#\"'].*({_SENTENCE}|\b(?i:answer|ans\b|q(uestion)? ?\d))"
     r"|\"{3}|'{3}"
 )

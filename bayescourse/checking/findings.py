@@ -51,6 +51,6 @@ class Slip(StrEnum):
     INSIDE = "The right number is one of several that you return. Pick it out."
     EXTRA = "It comes with other values. Return only what the question asks for."
     NAME = "A quantity does not have the name that the question gives it."
-    FEW_DRAWS = "There are fewer draws than the question asks for."
+    FEW_DRAWS = "There are too few draws."
     SEED = "The same seed must give the same draws, and another seed other draws."
     NOT_THE_DRAWS = "The fit is right, but its draws are not returned. Return the whole result."

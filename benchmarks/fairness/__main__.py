@@ -18,7 +18,7 @@ from benchmarks.fairness.answers import ModelAnswer
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("assignments", nargs="*", help="default: all")
-    parser.add_argument("--questions", type=int, default=30_000, help="simulated right answers")
+    parser.add_argument("--questions", type=int, default=40_000, help="simulated right answers")
     parser.add_argument("--seeds", type=int, default=200, help="real seeds for each draws question")
     options = parser.parse_args()
     if options.questions:

@@ -20,7 +20,7 @@ class Tolerance:
     rtol: float
     atol: float
     slack: Any = 0  # for Monte Carlo error
-    allows_rounding: bool = False  # for a number that is typed in
+    is_typed_in: bool = False  # so it may be rounded, and must be the only one
 
 
 def is_equal(value: Any, expected: Any, tolerance: Tolerance) -> bool:
@@ -48,14 +48,15 @@ def slips_in(value: Any, expected: Any, tolerance: Tolerance) -> set[Way]:
         is_alike = isinstance(value, str) and _bare(value) == _bare(expected) != ""
         return {(Slip.SPELLING,)} if is_alike else set()
     found: set[Way] = set()
-    if isinstance(value, dict) or (isinstance(value, list) and len(value) <= _MOST_BESIDE):
+    is_few = isinstance(value, dict) or (isinstance(value, list) and len(value) <= _MOST_BESIDE)
+    if is_few and not tolerance.is_typed_in:
         items = value.items() if isinstance(value, dict) else enumerate(value)
         found |= {(Slip.INSIDE, str(at)) for at, x in items if is_equal(x, expected, tolerance)}
     hers, wanted = numbers(value), numbers(expected)
     if hers is None or wanted is None or not hers.size:
         return found
     if _is_rounded(hers, wanted, tolerance):
-        found.add(() if tolerance.allows_rounding and _is_near(hers, wanted) else (Slip.ROUNDED,))
+        found.add(() if tolerance.is_typed_in and _is_near(hers, wanted) else (Slip.ROUNDED,))
     if (
         (np.abs(wanted) <= 1).all()
         and (_is_close(hers / 100, wanted, tolerance) or _is_rounded(hers / 100, wanted, tolerance))
@@ -81,9 +82,13 @@ def _is_rounded(hers: np.ndarray, wanted: np.ndarray, tolerance: Tolerance) -> b
     """To some decimals or significant digits, or to a whole number if little is lost."""
     if hers.shape != wanted.shape:
         return False
+    is_near = _is_near(hers, wanted)
+    # A share of a few draws looks rounded too.
+    if not is_near and np.any(leaves(tolerance.slack)):
+        return False
     magnitude = np.nan_to_num(np.floor(np.log10(np.abs(wanted))), posinf=0, neginf=0)
-    steps = [10.0**-places for places in range(0 if _is_near(hers, wanted) else 1, 9)]
-    steps += [10.0 ** (magnitude - digits) for digits in (1, 2, 3)]
+    steps = [10.0**-places for places in range(0 if is_near else 1, 9)]
+    steps += [10.0 ** (magnitude - digits) for digits in range(0 if is_near else 1, 4)]
     return any(
         np.allclose(hers, np.round(hers / step) * step, 1e-7, 0, equal_nan=True)
         and _is_close(hers, wanted, tolerance, step / 2)

@@ -1,5 +1,6 @@
 """Judge a fit by the model and the data that it was given, and by the draws that it returns."""
 
+import itertools
 import math
 from collections.abc import Mapping
 from dataclasses import replace
@@ -14,8 +15,9 @@ from bayescourse.checking.judge.examiner import Examiner
 from bayescourse.checking.rubric import AnswerError, Case, Verdict
 
 # With fewer, it is her settings and not the sampler that leave too few effective draws.
-_ENOUGH_DRAWS = 2000
+_LEAST_DRAWS = 1000
 _A_SUMMARY = 20
+_FOR_THE_FIT_ALONE = 0.5
 _SAMPLER = "The model and its data are right, but the sampler's draws are not. A person marks this."
 
 
@@ -114,31 +116,27 @@ def _as_asked(found: Mapping[str, Any], case: Case, asked: list[str]) -> Mapping
 def _by_result(examiner: Examiner, first: Mapping[str, Any]) -> Verdict:
     """The model is right, or is her own. One fit shows if its draws are passed on."""
     rubric, fit = examiner.rubric, first["fit"]
-    is_short = draws.is_short(rubric, rubric.data[0], fit["count"])
+    is_short = draws.is_short(rubric, rubric.data[0], fit["count"]) or fit["count"] < _LEAST_DRAWS
+    few = [Slip.FEW_DRAWS] * is_short
     if "draws" not in first or (first["count"] < _A_SUMMARY and not fit["has_its_draws"]):
         is_a_name = first.get("finding") in (Finding.MISSING_QUANTITY, Finding.WRONG_SHAPE)
         if fit["has_its_draws"] and is_a_name and _own_model_is_wrong(examiner):
-            return credit.with_slips(_followed_through(examiner), [Slip.FEW_DRAWS] * is_short)
+            return credit.with_slips(_followed_through(examiner), few)
         return credit.with_slips(Verdict(1.0, Finding.CORRECT), [Slip.NOT_THE_DRAWS])
-    found = [first, *map(examiner.draws, examiner.cases[1:] if fit["altered"] else ())]
-    reached = draws.by_distribution(rubric, [own for own in found if "draws" in own])
-    slips = list(draws.slips(rubric, [own for own in found if "draws" in own]))
+    others = map(examiner.draws, examiner.cases[1:] if fit["altered"] else ())
+    found = [first, *itertools.takewhile(lambda own: "draws" in own, others)]
+    reached, slips = draws.by_distribution(rubric, found), [*draws.slips(rubric, found), *few]
     is_intact = fit["has_its_draws"] and not set(fit["altered"]) & set(fit["sites"])
     if (reached.credit < 1 or Slip.NAME in slips) and is_intact and _own_model_is_wrong(examiner):
-        through = replace(_followed_through(examiner), overlay=reached.overlay)
-        return credit.with_slips(through, [slip for slip in slips if slip != Slip.NAME])
-    if reached.credit < 1 and is_intact and reached.parts[0] in fit["sites"]:
-        if not (is_short or fit["count"] < _ENOUGH_DRAWS):
-            shown = f"{reached.explanation} {reached.comparison}"
-            return replace(
-                reached,
-                credit=0.0,
-                finding=Finding.FOR_THE_MARKER,
-                explanation=_SAMPLER,
-                comparison=shown,
-            )
-        reached = replace(reached, credit=1.0, finding=Finding.CORRECT, explanation="", parts=())
-        slips.append(Slip.FEW_DRAWS)
+        reached = replace(_followed_through(examiner), overlay=reached.overlay)
+        slips = [slip for slip in slips if slip != Slip.NAME]
+    elif reached.credit < 1 and is_intact and reached.parts[0] in fit["sites"]:
+        shown = f"{reached.explanation} {reached.comparison}"
+        unsure = Verdict(0.0, Finding.FOR_THE_MARKER, _SAMPLER, reached.overlay, comparison=shown)
+        reached = Verdict(1.0, Finding.CORRECT) if is_short else unsure
+    elif reached.credit < _FOR_THE_FIT_ALONE:
+        text = f"{reached.explanation} Check what is done with the draws after the fit."
+        reached = replace(reached, credit=_FOR_THE_FIT_ALONE, explanation=text)
     return credit.with_slips(reached, slips)
 
 

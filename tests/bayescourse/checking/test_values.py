@@ -112,7 +112,8 @@ def test_multiple_choice(right, answer, credit):
 
 
 @pytest.mark.parametrize(
-    ("answer", "credit"), [(0.6923, 1), (0.69, 1), (69.2, 0.8), (0.68, 0), (1, 0)]
+    ("answer", "credit"),
+    [(0.6923, 1), (0.69, 1), (0.7, 1), ([0.5, 9 / 13], 0), (69.2, 0.8), (0.68, 0), (1, 0)],
 )
 def test_a_number_about_the_real_data(answer, credit):
     rubric = make_rubric(keys.Fixed(name="f", reference=9 / 13, reading=""), "a secret")
