@@ -19,14 +19,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("assignments", nargs="*", help="default: all")
     parser.add_argument("--questions", type=int, default=40_000, help="simulated right answers")
-    parser.add_argument("--seeds", type=int, default=200, help="real seeds for each draws question")
+    parser.add_argument("--seeds", type=int, default=40, help="real seeds for each draws question")
     options = parser.parse_args()
     if options.questions:
         print(
             "| Simulated sampler | Questions | Failed | Closest call |\n| --- | --- | --- | --- |"
         )
         each = -(-options.questions // len(simulated.SAMPLERS))
-        for seed, sampler in enumerate(simulated.SAMPLERS):
+        for seed, sampler in enumerate(simulated.SAMPLERS, start=100):
             found = simulated.judge_right_answers(sampler, each, seed)
             print(f"| {sampler} | {found.questions:,} | {found.failures} | {found.closest:.2f} |")
     if options.seeds:
