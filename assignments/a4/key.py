@@ -191,8 +191,10 @@ def skill_model(k: Array, n: Array, centre: float = -1, width: float = 0.5, slip
     mu = sample("mu", dist.Normal(centre, width))
     tau = sample("tau", dist.Normal(0, width) if slip == "signed" else dist.HalfNormal(width))
     spread = {"variance": tau**2, "no tau": 1}.get(slip, tau)
+    offset = mu if slip == "departure" else 0
     with plate("player", len(k)):
-        likelihood = dist.Binomial(n, logits=sample("skill", dist.Normal(mu, spread)))
+        skill = sample("skill", dist.Normal(mu - offset, spread))
+        likelihood = dist.Binomial(n, logits=offset + skill)
         sample("k", likelihood, obs=k)
         if slip == "twice":
             sample("again", likelihood, obs=k)
@@ -280,6 +282,12 @@ SKILL_MODEL = Model(
             partial(skill_model, centre=0),
             "Your prior for mu is centred on a logit of 0, which is a rate of one half. Hits are rarer than that.",
         ),
+        Mistake(
+            "Departures named as skills",
+            partial(skill_model, slip="departure"),
+            "Your model is right about mu and tau, but what it calls skill is a player's distance from mu.",
+            credit=0.8,
+        ),
         Mistake("Spread not learnt", partial(skill_model, slip="no tau"), NO_TAU),
         Mistake("Data counted twice", partial(skill_model, slip="twice"), TWICE),
     ],
@@ -340,7 +348,7 @@ def newcomers(slip: str = "") -> Exact:
         hits = stats.binom.ppf(uniform(), n, m if slip == "average" else rate)
         if slip == "poisson":
             hits = stats.poisson.ppf(uniform(), n * rate)
-        return {"hits": {"no luck": n * rate, "rate": rate}.get(slip, hits)}
+        return {"hits": {"no luck": n * rate, "rate": rate, "share": hits / n}.get(slip, hits)}
 
     return Exact(quantities)
 
@@ -390,6 +398,12 @@ NEWCOMER_HITS = Draws(
                 "Mode for mean",
                 0.5,
                 "You added 1 to each of the beta's parameters, as the chapter does. In this model m is the mean.",
+            ),
+            (
+                "share",
+                "Share for count",
+                0.8,
+                "These are his hits divided by n. Return the number of hits.",
             ),
             (
                 "poisson",

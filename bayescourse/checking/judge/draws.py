@@ -14,6 +14,7 @@ from bayescourse.checking.rubric import Rubric, Verdict
 from bayescourse.draws import Draws
 
 SEED = "seed"
+_GRIDS = (0.1, 0.01, 0.001, 0.0001)
 _STEPS = "The question's chain would move {}. Check the proposal, and when a draw is recorded."
 
 Found = Sequence[Mapping[str, Any]]
@@ -22,16 +23,35 @@ Found = Sequence[Mapping[str, Any]]
 def verdict(examiner: Examiner) -> Verdict:
     rubric = examiner.rubric
     found = [examiner.draws(case) for case in examiner.cases]
-    reached = by_distribution(rubric, found)
+    pairs = zip(found, rubric.expected, strict=True)
+    smooth = [{"draws": _unrounded(own["draws"], case["posterior"])} for own, case in pairs]
+    reached = by_distribution(rubric, smooth)
     if "steps" in rubric.expected[0] and reached.finding in (
         Finding.CORRECT,
         Finding.TOO_FEW_EFFECTIVE_DRAWS,
     ):
         reached = _by_steps(rubric, found, reached)
     named = list(slips(rubric, found))
+    if any(own["draws"] is not other["draws"] for own, other in zip(found, smooth, strict=True)):
+        named += [Slip.ROUNDED] * bool(reached.credit)
     if reached.credit and rubric.is_seeded and not _heeds_its_seed(examiner, found[0]["draws"]):
         named.append(Slip.SEED)
     return credit.with_slips(reached, named)
+
+
+def _unrounded(draws: Draws, reference: comparison.Summary) -> Draws:
+    """Spread rounded draws of continuous quantities over the values that they stand for."""
+    flat = np.concatenate([values.ravel() for values in draws.values()])
+    # The key's own draws may lie on a grid, as a share of 100 trials does.
+    for step in () if _lie_on(reference["cuts"], min(_GRIDS)) else _GRIDS:
+        if _lie_on(flat, step) and len(np.unique(flat % 1)) > 2:
+            noise = np.random.default_rng(0).uniform
+            return {name: x + step * noise(-0.5, 0.5, x.shape) for name, x in draws.items()}
+    return draws
+
+
+def _lie_on(values: np.ndarray, step: float) -> bool:
+    return np.allclose(values / step, np.round(values / step), 0, 1e-6)
 
 
 def by_distribution(rubric: Rubric, found: Found) -> Verdict:

@@ -66,6 +66,8 @@ def slips_in(value: Any, expected: Any, tolerance: Tolerance) -> set[Way]:
     if hers.ndim == wanted.ndim + 1 and _is_close(hers.mean(axis=0), wanted, tolerance):
         found.add((Slip.NOT_AVERAGED,))
     if hers.ndim == wanted.ndim == 1:
+        if _is_close(np.sort(hers), np.sort(wanted), Tolerance(tolerance.rtol, tolerance.atol)):
+            found.add((Slip.ORDER,))
         ends = {"first": hers[1:], "last": hers[:-1]}
         found |= {(Slip.EXTRA, end) for end, x in ends.items() if _is_close(x, wanted, tolerance)}
     return found

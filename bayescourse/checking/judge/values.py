@@ -54,13 +54,12 @@ def _wrong(rubric: Rubric, values: list[Any], parts: list[_Part]) -> Verdict:
     slipped = tuple(part.label for part in parts if part.slips)
     for mistake in rubric.mistakes:
         own = _parts(values, mistake.expected, rubric)
-        # An answer that is a mere slip from the right one is not a slip from a wrong one.
-        if not any(part.failures for part in own) and (wrong or _share(own) == 1):
-            earned = replace(mistake, credit=mistake.credit * _share(own))
-            if mistake.credit == 1 and earned.credit < 1:
-                return Verdict(earned.credit, Finding.SLIP, _described(own))
-            points = credit.for_parts(rubric, share, wrong or slipped, earned)
+        # Slips are not combined with the key's mistakes, or some would match by chance.
+        if _share(own) == 1:
+            points = credit.for_parts(rubric, share, wrong or slipped, mistake)
             return Verdict(points, mistake.name, mistake.explanation, parts=wrong or slipped)
+        if wrong and mistake.credit == 1 and not any(part.failures for part in own):
+            return Verdict(_share(own), Finding.SLIP, _described(own))
     exact = Tolerance(1e-12, 0)
     if len(values) > 1 and all(is_equal(x, values[0], exact) for x in values[1:]):
         text = "The result is the same whatever the input. Compute it from the arguments."

@@ -97,6 +97,8 @@ def test_the_model_behind_a_fit(fitting, model, body, finding, credit):
         (lambda x: xr.Dataset({"theta": (("draw", "chain"), x.T)}), 1),
         (lambda x: {"rate": x}, 0.8),
         (lambda x: (x, 0.4), 0.8),
+        (lambda x: x.round(2), 0.8),
+        (lambda x: (x + 0.1).round(2), 0),
         (lambda x: {"theta": x * np.nan}, 0),
         (lambda x: {"theta": []}, 0),
         (lambda x: x.mean(), 0),
