@@ -84,17 +84,18 @@ def summarise(draws: Mapping[str, np.ndarray], exact: bool = False) -> Summary:
     dependence = np.abs(together - np.outer(low.mean(axis=0), low.mean(axis=0)))
     pairs = sorted(itertools.combinations(range(flat.shape[1]), 2), key=lambda p: -dependence[p])
     first, second = np.array(pairs[:_MAX_PAIRS], int).reshape(-1, 2).T
-    discrete = (flat == np.round(flat)).all(axis=0)
+    whole = (flat == np.round(flat)).all(axis=0)
+    distinct = np.array([len(np.unique(values)) for values in flat.T])
     return {
         "shapes": {name: list(values.shape[2:]) for name, values in draws.items()},
-        "discrete": discrete,
+        "discrete": whole | (distinct < len(flat) / 10),
         "constant": constant,
         "cuts": cuts,
         "below": (flat[:, np.newaxis] <= cuts).mean(axis=0),
         "pairs": np.stack([first, second]),
         "together": together[first, second],
         "effective": np.inf if exact else float(np.nanmin(_effective_draws(columns), initial=1e9)),
-        "histograms": [_histogram(*both) for both in zip(flat.T, discrete, strict=True)],
+        "histograms": [_histogram(*both) for both in zip(flat.T, whole, strict=True)],
     }
 
 
