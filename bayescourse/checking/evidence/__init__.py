@@ -2,6 +2,7 @@
 
 import copy
 import inspect
+import math
 import traceback
 import warnings
 from collections.abc import Callable, Mapping
@@ -104,7 +105,9 @@ def _draws(answer: Answer, data: dict[str, Any], request: Mapping[str, Any]) -> 
         evidence = {"finding": error.finding}
     if not (fits and request.get("follows")):
         return evidence
-    fitted = fits[-1].draws()
+    # She may have caught the error of a fit that failed.
+    if not (fitted := fits[-1].draws()):
+        return evidence | {"draws": returned.select(found, request["shapes"])[0]}
     intact = [
         name
         for name, values in found.items()
@@ -116,14 +119,7 @@ def _draws(answer: Answer, data: dict[str, Any], request: Mapping[str, Any]) -> 
         "has_its_draws": bool(intact),
         "altered": [name for name in request["shapes"] if name in found and name not in intact],
         "sites": [name for name in request["shapes"] if name in fitted],
-        "count": max(
-            (
-                values.size // np.size(values[0, 0])
-                for values in found.values()
-                if values.ndim > 1 and values.size
-            ),
-            default=0,
-        ),
+        "count": evidence.get("count", math.prod(next(iter(fitted.values())).shape[:2])),
     }
     return evidence | {"fit": fit}
 

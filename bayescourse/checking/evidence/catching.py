@@ -19,7 +19,7 @@ _RUN_OPTIONS = ("extra_fields", "init_params")
 @dataclass
 class Fit:
     model: partial[Any]  # with its data
-    draws: Callable[[], Mapping[str, Any]] = dict
+    draws: Callable[[], Mapping[str, Any]] = dict  # as (chain, draw, ...)
 
     def is_of(self, model: Any, data: Mapping[str, Any]) -> bool:
         """Whether it fits just this function to just these arguments."""
@@ -55,7 +55,7 @@ def fits(stop_at: int = 0) -> Iterator[list[Fit]]:
     def running(mcmc: MCMC, rng_key: Any, *arguments: Any, **keywords: Any) -> None:
         if model := getattr(mcmc.sampler, "model", None):
             data = {name: x for name, x in keywords.items() if name not in _RUN_OPTIONS}
-            note(model, arguments, data).draws = mcmc.get_samples
+            note(model, arguments, data).draws = partial(mcmc.get_samples, group_by_chain=True)
         run(mcmc, rng_key, *arguments, **keywords)
 
     patches = (
