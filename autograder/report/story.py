@@ -19,15 +19,15 @@ def lines(history: History, student: str) -> Iterator[str]:
         if text := _told(history, entry.event, student):
             yield f"{entry.at:%Y-%m-%d %H:%M}  {text}"
     counted = counting.hand_in(history, history.placed[student])
+    result = Result.load(history.assignment.result(student))
+    if counted and result and result.digest == counted.receipt.digest:
+        for mark in (mark for mark in result.marks if mark.points < mark.maximum):
+            yield f"{mark.question}: {mark.finding}. {mark.explanation} {mark.evidence}".rstrip()
     yield (
         f"Hand-in {number_of(history, counted.receipt.id)} counts."
         if counted
         else "No hand-in counts."
     )
-    result = Result.load(history.assignment.result(student))
-    if counted and result and result.digest == counted.receipt.digest:
-        for mark in (mark for mark in result.marks if mark.points < mark.maximum):
-            yield f"\n{mark.question}: {mark.finding}. {mark.explanation}\n{mark.evidence}".rstrip()
 
 
 def _told(history: History, event: events.Event, student: str) -> str:

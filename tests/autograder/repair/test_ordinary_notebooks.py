@@ -85,9 +85,9 @@ def test_later_cells_that_reuse_names_or_try_other_priors(hand_in):
     assert hand_in.grade().score == 10
 
 
-def test_an_error_costs_only_the_questions_that_need_it(hand_in):
+def test_an_error_in_a_model_costs_only_its_own_question(hand_in):
     hand_in.set("rate_model-answer", "def rate_model(k, n):\n    raise KeyError(f'{n} trials')")
-    assert hand_in.grade().score == 4
+    assert [mark.points for mark in hand_in.grade().marks] == [4, 0, 2]
     assert "KeyError" in hand_in.marks["rate_model"].explanation
     hand_in.set("mean_rate-answer", "def mean_rate(k, n):\n    assert n < 99, n\n    return 1")
     hand_in.grade()
@@ -102,7 +102,7 @@ def test_a_wrong_model_is_named_and_its_draws_keep_their_points(hand_in):
         "Jeffreys prior",
         2,
     )
-    assert hand_in.set("rate_model-answer", model.replace("1, 1", "2, 20")).grade().score == 6
+    assert hand_in.set("rate_model-answer", model.replace("1, 1", "2, 20")).grade().score == 8
     assert hand_in.marks["fit_rate"].finding == "Correct for your model"
 
 
