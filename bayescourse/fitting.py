@@ -25,7 +25,7 @@ def fit(
     coords: Mapping[str, Any] | None = None,
     dims: Mapping[str, Sequence[str]] | None = None,
 ) -> "xr.DataTree":
-    """Draw from a model's posterior with NumPyro's No-U-Turn sampler.
+    """Draw from a model's posterior with the No-U-Turn sampler.
 
     The first fit of a model compiles it, which takes a second or two. Later fits reuse that
     work, also after a change to the data's values or to a number in a prior.

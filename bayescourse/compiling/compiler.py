@@ -22,8 +22,12 @@ import numpyro
 from bayescourse.compiling import store
 
 MAX_IN_MEMORY = 96
-# Level 1 compiles a third faster than the default, and the code runs as fast.
-_CPU_OPTIONS: dict[str, Any] = {"xla_backend_optimization_level": 1}
+_CPU_OPTIONS: dict[str, Any] = {
+    # Level 1 compiles a third faster than the default, and the code runs as fast.
+    "xla_backend_optimization_level": 1,
+    # Summing in blocks is up to four times slower, and 64 bits need none of its accuracy.
+    "xla_disable_hlo_passes": "tree_reduction_rewriter",
+}
 
 # JAX 0.11 makes one kernel only of a loop under 1 kB, and a small model samples three times as
 # fast in one. XLA takes this option only from the environment, when JAX first computes.

@@ -10,7 +10,7 @@ from typing import Any
 import jax
 import numpy as np
 
-from bayescourse.compiling import core, small_tables
+from bayescourse.compiling import core, powers, small_tables
 from bayescourse.compiling.compiler import compiled
 from bayescourse.compiling.fingerprint import fingerprint
 
@@ -90,6 +90,8 @@ class Stage:
                 results = self._inline(equation.params["jaxpr"], inputs)
             elif small_tables.applies_to(equation):
                 results = self._inline(small_tables.by_selection(equation), inputs)
+            elif powers.is_whole(equation):
+                results = self._inline(powers.by_multiplying(equation), inputs[:1])
             else:
                 results = [core.Var(var.aval) for var in equation.outvars]
                 self.equations.append(equation.replace(invars=inputs, outvars=results))

@@ -13,7 +13,7 @@ import numpy as np
 
 from bayescourse.compiling.compiler import compiled, without_debugging
 from bayescourse.compiling.staging import Program
-from bayescourse.sampling import metric, nuts
+from bayescourse.sampling import metric, nuts, trajectory
 
 # Compiled code cannot be interrupted, so it runs in spells of about this length.
 SPELL_SECONDS = 0.25
@@ -57,8 +57,8 @@ class Chains:
             step_size=np.ones(count),
             smoothed_step_size=np.zeros(count),
             averaging=tuple(np.zeros(count, like.dtype) for like in nuts.averaging_types()),
-            key=seed.integers(2**32, size=(count, 2), dtype=np.uint32),
         )
+        self._generators = seed.spawn(count)
         self._constants: Any = None
         self._program = self._compile(potential)
 
@@ -106,12 +106,11 @@ class Chains:
     def _compile(self, potential: Program) -> Any:
         # Each array that crosses into compiled code costs time, so the small ones go as one.
         like = jax.tree.map(lambda x: _like((), x[0]), (self._frame, self._state, _plan(0, 1)))
-        rows = self._rows
 
-        def advance(constants: Any, packed: Any) -> Any:
+        def advance(constants: Any, packed: Any, noise: Any) -> Any:
             frame, chain, plan = _unpack(packed, like)
             chain, records = nuts.advance(
-                lambda x: potential(constants, x)[0], frame, chain, plan, rows
+                lambda x: potential(constants, x)[0], frame, chain, plan, noise
             )
             return _pack(chain, (), jnp), records
 
@@ -119,7 +118,8 @@ class Chains:
         constants = [_like(lead, var.aval) for var in potential.jaxpr.invars[:-1]]
         width = sum(leaf.size for leaf in jax.tree.leaves(like))
         function = jax.vmap(advance) if self._batched else advance
-        return compiled("nuts", potential.key, function, constants, np.zeros((*lead, width)))
+        packed, noise = np.zeros((*lead, width)), np.zeros((*lead, self._rows, self._size + 1))
+        return compiled("nuts", potential.key, function, constants, packed, noise)
 
     def _spells(
         self, transitions: int, target_accept: float | None, tick: Callable[[int], Any]
@@ -138,16 +138,19 @@ class Chains:
     def _call(self, plan: nuts.Plan) -> np.ndarray:
         program, length = self._program.result(), int(plan.transitions[0])
         packed = _pack((self._frame, self._state, plan), (self._count,), np)
+        noise = np.zeros((self._count, self._rows, self._size + 1))
+        for generator, rows in zip(self._generators, noise, strict=True):
+            generator.standard_normal(out=rows[:length])
 
         @without_debugging()
-        def run(constants: Any, packed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-            state, records = map(np.asarray, program(constants, packed))
+        def run(*arguments: Any) -> tuple[np.ndarray, np.ndarray]:
+            state, records = map(np.asarray, program(*arguments))
             return state, records[..., :length, :]
 
         if self._batched:
-            state, records = run(self._constants, packed)
+            state, records = run(self._constants, packed, noise)
         else:
-            outcomes = self._pool.map(run, self._constants, packed)
+            outcomes = self._pool.map(run, self._constants, packed, noise)
             state, records = map(np.array, zip(*outcomes, strict=True))
         self._state = _unpack(state, jax.tree.map(lambda x: x[0], self._state))
         return records
@@ -182,7 +185,7 @@ def _plan(
     chains: int,
     target_accept: float | None = None,
     restart: bool = True,
-    max_depth: int = nuts.MAX_TREE_DEPTH,
+    max_depth: int = trajectory.MAX_TREE_DEPTH,
 ) -> nuts.Plan:
     fields = (transitions, target_accept is not None, restart, target_accept or 0.0, max_depth)
     return nuts.Plan(*(np.full(chains, field) for field in fields))

@@ -1,4 +1,4 @@
-"""The compiled program: a run of NumPyro's NUTS transitions for one chain.
+"""The compiled program: a run of NUTS transitions for one chain.
 
 The chain moves in whitened coordinates, ``parameters = centre + scale @ position``. The frame,
 the number of transitions and every number of the model are arguments, so one compilation
@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import jax
 import jax.numpy as jnp
 
-MAX_TREE_DEPTH = 10
+from bayescourse.sampling import trajectory
+
 STATISTICS = ("lp", "energy", "acceptance_rate", "step_size", "n_steps", "tree_depth", "diverging")
-KEY_IMPL = "threefry2x32"
 
 
 class Frame(NamedTuple):
@@ -29,7 +29,6 @@ class Chain(NamedTuple):
     step_size: Any
     smoothed_step_size: Any
     averaging: Any
-    key: Any
 
 
 class Plan(NamedTuple):
@@ -50,56 +49,48 @@ def averaging_types() -> Any:
 
 
 def advance(
-    potential: Callable[[Any], Any], frame: Frame, chain: Chain, plan: Plan, rows: int
+    potential: Callable[[Any], Any], frame: Frame, chain: Chain, plan: Plan, noise: Any
 ) -> tuple[Chain, jax.Array]:
-    """Make up to `rows` transitions, recording position, gradient and `STATISTICS` for each."""
+    """Make the plan's transitions, recording position, gradient and `STATISTICS` for each.
+
+    `noise` has a row of standard normal numbers for each: its momentum, and one more for a seed.
+    """
     # Imported on use, so that a change in NumPyro cannot stop the library from being imported.
     from numpyro.infer import hmc_util
 
     start_averaging, update_averaging = hmc_util.dual_averaging()
     size = chain.position.size
-    kinetic = hmc_util.euclidean_kinetic_energy
 
     def whitened(position: Any) -> Any:
         moved = frame.scale * position
         return potential(frame.centre + (moved.sum(axis=1) if moved.ndim == 2 else moved))
 
-    _, leapfrog = hmc_util.velocity_verlet(whitened, kinetic)
-
     def transition(row: Any, carry: tuple[Chain, jax.Array]) -> tuple[Chain, jax.Array]:
         chain, records = carry
-        keys = jax.random.split(jax.random.wrap_key_data(chain.key, impl=KEY_IMPL), 3)
-        momentum = jax.random.normal(keys[0], (size,))
-        start = hmc_util.IntegratorState(chain.position, momentum, chain.potential, chain.gradient)
+        momentum, seed = noise[row, :size], noise[row, size].view(jnp.uint64)
+        start = trajectory.Point(chain.position, chain.gradient, chain.potential, chain.potential)
         step_size = jnp.where(plan.adapt, chain.step_size, chain.smoothed_step_size)
-        tree = hmc_util.build_tree(
-            leapfrog,
-            kinetic,
-            start,
-            jnp.ones(size),
-            step_size,
-            keys[1],
-            max_tree_depth=(plan.max_depth, MAX_TREE_DEPTH),
+        tree, _, depth = trajectory.transition(
+            whitened, start, momentum, seed, step_size, plan.max_depth
         )
-        accept = tree.sum_accept_probs / tree.num_proposals
+        accept = tree.accept_sum / tree.steps
         averaging = update_averaging(plan.target_accept - accept, chain.averaging)
         chain = Chain(
-            tree.z_proposal,
-            tree.z_proposal_pe,
-            tree.z_proposal_grad,
+            tree.chosen.position,
+            tree.chosen.potential,
+            tree.chosen.gradient,
             jnp.exp(averaging[0]),
             jnp.where(plan.adapt, jnp.exp(averaging[1]), step_size),
             averaging,
-            jax.random.key_data(keys[2]),
         )
-        statistics = [-chain.potential, tree.z_proposal_energy, accept, step_size]
-        statistics += [tree.num_proposals, tree.depth, tree.diverging]
+        statistics = [-chain.potential, tree.chosen.energy, accept, step_size]
+        statistics += [tree.steps, depth, tree.has_diverged]
         record = jnp.concatenate([chain.position, chain.gradient, jnp.array(statistics, float)])
         return chain, jax.lax.dynamic_update_index_in_dim(records, record, row, 0)
 
     fresh = start_averaging(jnp.log(10 * chain.step_size))
     averaging = jax.tree.map(lambda *pair: jnp.where(plan.restart, *pair), fresh, chain.averaging)
-    records = jnp.zeros((rows, 2 * size + len(STATISTICS)))
+    records = jnp.zeros((len(noise), 2 * size + len(STATISTICS)))
     return jax.lax.fori_loop(
         0, plan.transitions, transition, (chain._replace(averaging=averaging), records)
     )

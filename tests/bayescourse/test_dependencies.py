@@ -65,7 +65,7 @@ def test_the_tested_versions_are_the_locked_ones():
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("owner", "name"),
-    [(core, "Jaxpr"), (core, "jaxpr_as_fun"), (hmc_util, "build_tree"), (jax, "make_jaxpr")],
+    [(core, "Jaxpr"), (core, "jaxpr_as_fun"), (hmc_util, "dual_averaging"), (jax, "make_jaxpr")],
 )
 def test_a_change_under_fit_names_the_versions(cold, monkeypatch, owner, name):
     monkeypatch.setattr(owner, name, changed)
