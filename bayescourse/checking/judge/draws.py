@@ -1,6 +1,6 @@
 """Judge draws by their distribution, and a sampler also by its steps."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from bayescourse.checking import comparison
 from bayescourse.checking.findings import Finding, Slip
 from bayescourse.checking.judge import credit
-from bayescourse.checking.judge.examiner import Examiner
+from bayescourse.checking.judge.examiner import Examiner, Found
 from bayescourse.checking.rubric import Rubric, Verdict
 from bayescourse.draws import Draws
 
@@ -17,37 +17,37 @@ SEED = "seed"
 _GRIDS = (0.1, 0.01, 0.001, 0.0001)
 _STEPS = "The question's chain would move {}. Check the proposal, and when a draw is recorded."
 
-Found = Sequence[Mapping[str, Any]]
-
 
 def verdict(examiner: Examiner) -> Verdict:
     rubric = examiner.rubric
     found = [examiner.draws(case) for case in examiner.cases]
-    pairs = zip(found, rubric.expected, strict=True)
-    smooth = [{"draws": _unrounded(own["draws"], case["posterior"])} for own, case in pairs]
-    reached = by_distribution(rubric, smooth)
+    reached = by_distribution(rubric, found)
     if "steps" in rubric.expected[0] and reached.finding in (
         Finding.CORRECT,
         Finding.TOO_FEW_EFFECTIVE_DRAWS,
     ):
         reached = _by_steps(rubric, found, reached)
     named = list(slips(rubric, found))
-    if any(own["draws"] is not other["draws"] for own, other in zip(found, smooth, strict=True)):
-        named += [Slip.ROUNDED] * bool(reached.credit)
     if reached.credit and rubric.is_seeded and not _heeds_its_seed(examiner, found[0]["draws"]):
         named.append(Slip.SEED)
     return credit.with_slips(reached, named)
 
 
-def _unrounded(draws: Draws, reference: comparison.Summary) -> Draws:
-    """Spread rounded draws of continuous quantities over the values that they stand for."""
+def _rounding(draws: Draws, reference: comparison.Summary) -> float:
+    """Return the step that draws of continuous quantities were rounded to, or 0."""
     flat = np.concatenate([values.ravel() for values in draws.values()])
     # The key's own draws may lie on a grid, as a share of 100 trials does.
-    for step in () if _lie_on(reference["cuts"], min(_GRIDS)) else _GRIDS:
-        if _lie_on(flat, step) and len(np.unique(flat % 1)) > 2:
-            noise = np.random.default_rng(0).uniform
-            return {name: x + step * noise(-0.5, 0.5, x.shape) for name, x in draws.items()}
-    return draws
+    if _lie_on(reference["cuts"], min(_GRIDS)) or len(np.unique(flat % 1)) <= 2:
+        return 0
+    return next((step for step in _GRIDS if _lie_on(flat, step)), 0)
+
+
+def _unrounded(draws: Draws, reference: comparison.Summary) -> Draws:
+    """Spread rounded draws over the values that they stand for."""
+    if not (step := _rounding(draws, reference)):
+        return draws
+    noise = np.random.default_rng(0).uniform
+    return {name: x + step * noise(-0.5, 0.5, x.shape) for name, x in draws.items()}
 
 
 def _lie_on(values: np.ndarray, step: float) -> bool:
@@ -55,7 +55,8 @@ def _lie_on(values: np.ndarray, step: float) -> bool:
 
 
 def by_distribution(rubric: Rubric, found: Found) -> Verdict:
-    draws = [own["draws"] for own in found]
+    pairs = zip(found, rubric.expected, strict=False)
+    draws = [_unrounded(own["draws"], case["posterior"]) for own, case in pairs]
     worst = comparison.worst(draws, rubric.expected[: len(draws)])
     difference = worst.difference
     if not difference.matters:
@@ -70,8 +71,8 @@ def by_distribution(rubric: Rubric, found: Found) -> Verdict:
         worst.quantiles,
     )
     for mistake in rubric.mistakes if np.isfinite(difference.size) else ():
-        pairs = zip(draws, mistake.expected, strict=False)
-        if not any(comparison.difference(own, case["posterior"]).matters for own, case in pairs):
+        alike = zip(draws, mistake.expected, strict=False)
+        if not any(comparison.difference(own, case["posterior"]).matters for own, case in alike):
             return replace(
                 wrong, credit=mistake.credit, finding=mistake.name, explanation=mistake.explanation
             )
@@ -79,7 +80,9 @@ def by_distribution(rubric: Rubric, found: Found) -> Verdict:
 
 
 def slips(rubric: Rubric, found: Found) -> Iterator[Slip]:
-    for own, data in zip(found, rubric.data, strict=False):
+    for own, data, case in zip(found, rubric.data, rubric.expected, strict=False):
+        if "posterior" in case and _rounding(own["draws"], case["posterior"]):
+            yield Slip.ROUNDED
         if own.get("slip"):
             yield Slip(own["slip"])
         if is_short(rubric, data, own["count"]):

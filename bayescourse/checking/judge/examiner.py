@@ -1,6 +1,6 @@
 """Ask for the evidence about one answer."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -11,6 +11,9 @@ from bayescourse.checking.rubric import AnswerError, Rubric
 
 Ask = Callable[[dict[str, Any]], Mapping[str, Any]]
 """Passes a request to `evidence.collect`, wherever the answer lives, and returns its reply."""
+
+Found = Sequence[Mapping[str, Any]]
+"""The evidence on each data set."""
 
 
 @dataclass(frozen=True)

@@ -51,8 +51,13 @@ def _fails_through_her_model(examiner: Examiner) -> bool:
         fits = [examiner.evidence("fit", case, fit=1, non_centred=False) for case in examiner.cases]
     except AnswerError:
         return False
-    is_asked = all(fit["is_own"] for fit in fits) and not examiner.rubric.is_non_centred
-    return is_asked and _own_model_is_wrong(examiner)
+    if examiner.rubric.is_non_centred or not all(fit["is_own"] for fit in fits):
+        return False
+    try:
+        examiner.draws(0, "sample", fit=1, draws=_A_SUMMARY, seed=0)
+    except AnswerError:
+        return _own_model_is_wrong(examiner)
+    return False  # Her model can be fitted and has every quantity, so the error is this answer's.
 
 
 def _with_no_fit(examiner: Examiner, first: Mapping[str, Any]) -> Verdict:

@@ -3,7 +3,7 @@
 import contextlib
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,15 +12,13 @@ import numpy as np
 from bayescourse.checking import comparison, showing
 from bayescourse.checking.findings import Finding, Slip
 from bayescourse.checking.judge import credit, factors, placing
-from bayescourse.checking.judge.examiner import Examiner
+from bayescourse.checking.judge.examiner import Examiner, Found
 from bayescourse.checking.judge.gaps import Gaps
 from bayescourse.checking.rubric import AnswerError, Case, Lack, Rubric, Verdict
 
 PICTURE_DRAWS, EVIDENCE_DRAWS = 1000, 5000
 _MOST_RENAMINGS = 6
 _MOST_QUOTED = 3
-
-Found = Sequence[Mapping[str, Any]]
 
 
 def verdict(examiner: Examiner) -> Verdict:

@@ -16,6 +16,7 @@ from bayescourse.checking.rubric import Case, Verdict
 ENOUGH = 0.75
 # Where the naive model is very poor, right centres alone would get most of the way.
 _LEAST_COVERAGE = 0.7
+_LEAST_MOVEMENT = 0.15
 QUANTILES = (np.arange(50) + 0.5) / 50
 
 
@@ -40,6 +41,8 @@ def verdict(examiner: Examiner) -> Verdict:
             f"Your central 90% intervals hold only {held:.0%} of the outcomes. They are off "
             "centre, or too narrow, as they would be without the noise of a new observation."
         )
+    elif reached > ENOUGH / 2 and _ignore_the_data(tables, rubric.expected):
+        reached, text = ENOUGH / 2, "Your predictions have the same centre whatever the data."
     scores = [
         score(own, case["outcomes"]) for own, case in zip(tables, rubric.expected, strict=True)
     ]
@@ -73,6 +76,15 @@ def score(predicted: np.ndarray, outcomes: np.ndarray) -> float:
     miss = np.mean([np.abs(predicted - outcome).mean() for outcome in outcomes])
     weights = (2 * np.arange(count) + 1 - count) / (count * max(1, count - 1))
     return float(miss - (weights @ np.sort(predicted, axis=0)).mean())
+
+
+def _ignore_the_data(tables: list[np.ndarray], expected: list[Case]) -> bool:
+    """Good priors alone can get far, where the data are few."""
+    hers, true = (
+        np.concatenate([np.median(columns, axis=0) for columns in each]).std()
+        for each in (tables, [case["outcomes"] for case in expected])
+    )
+    return bool(hers < _LEAST_MOVEMENT * true)
 
 
 def _coverage(tables: list[np.ndarray], expected: list[Case]) -> float:

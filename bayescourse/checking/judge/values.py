@@ -18,6 +18,10 @@ from bayescourse.checking.rubric import Case, Rubric, Verdict
 _MOST_REORDERED = 4
 # For a part that is right on most inputs, as when only an edge case is missed.
 _MOSTLY = 0.5
+_OWN_LABELS = (
+    "The values are right, but have labels of your own and not the question's order. Put them in "
+    "that order. Otherwise a person must see whether each has the right label."
+)
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class _Part:
     failures: list[int]  # the cases on which it is wrong
     tries: int
     slips: tuple[Slip, ...]
+    is_moved: bool  # it stands elsewhere in her result
 
     @property
     def share(self) -> float:
@@ -41,9 +46,12 @@ def verdict(examiner: Examiner) -> Verdict:
     if not rubric.expected:
         return _noted(values[0])
     parts = _parts(values, rubric.expected, rubric)
-    if all(part.share == 1 for part in parts):
+    if not all(part.share == 1 for part in parts):
+        found = _wrong(rubric, values, parts)
+    elif any(part.is_moved for part in parts):
+        found = Verdict(0.0, Finding.FOR_THE_MARKER, _OWN_LABELS)
+    else:
         return Verdict(1.0, Finding.CORRECT)
-    found = _wrong(rubric, values, parts)
     case = next((part.failures[0] for part in parts if part.failures), 0)
     both = (showing.value(x) for x in (values[case], rubric.expected[case]["value"]))
     return replace(found, case=case, comparison="Yours is {}, and it should be {}.".format(*both))
@@ -113,7 +121,7 @@ def _parts(values: list[Any], expected: list[Case], rubric: Rubric) -> list[_Par
         ways = [(), *sorted({way for each in found.values() for way in each})]
         failures = {w: [c for c, each in found.items() if each.isdisjoint({(), w})] for w in ways}
         best = min(ways, key=lambda way: len(failures[way]))
-        return _Part(label, failures[best], len(found), (*shared, *best[:1]))
+        return _Part(label, failures[best], len(found), (*shared, *best[:1]), label != source)
 
     parts = [compared(label, label) for label in labels]
     is_keyed = isinstance(values[0], dict) and isinstance(expected[0]["value"], dict)

@@ -73,6 +73,14 @@ def fitting():
         ),
         (MODEL.replace("obs=k", "obs=-k"), "bc.fit(rate, data)", "Correct for your model", 1),
         (MODEL, "bc.fit(rate, data).posteror", "Error", 0),
+        (MODEL.replace("(1, 1)", "(9, 1)"), "bc.fit(rate, data).posteror", "Error", 0),
+        (
+            MODEL.replace("theta", "p"),
+            "bc.fit(rate, data).posterior['theta']",
+            "Correct for your model",
+            1,
+        ),
+        (MODEL, "bc.fit(rate, data).posterior['theta'].round(2)", "Slip of form", 0.8),
         (MODEL.replace("(1, 1)", "(9, 1)"), "bc.fit(rate, data, draws=9)", "Slip of form", 0.8),
         (MODEL.replace("theta", "p"), "bc.fit(rate, data)", "Correct for your model", 1),
         (MODEL, "bc.fit(partial(other, a=1.1), data)", "Wrong prior", 0.5),
@@ -138,7 +146,7 @@ def test_a_sampler_is_known_by_its_steps():
         **TEXTS,
     )
     rubric = make_rubric(question, "a secret")
-    # The acceptance rate of a normal walk on a normal target (Gelman, Roberts and Gilks, 1996).
+    # The acceptance rate of a normal walk on a normal target, in closed form.
     assert rubric.expected[0]["steps"]["moves"] == pytest.approx(
         2 / np.pi * np.arctan(2 / 2.5), abs=0.01
     )
@@ -188,3 +196,21 @@ def test_an_open_question_gives_the_same_grades_under_any_secret(secret):
     assert (good, near, naive) == (1, 1, 0)
     assert 0.2 < weak < 0.9
     assert certain <= 0.5
+
+
+def test_a_forecast_from_good_priors_alone_earns_at_most_half():
+    def forecast(y, weight=0.5, centre=0.0, spread=1.2):
+        return np.random.default_rng(0).normal(centre + weight * y, spread, (4000, 1))
+
+    question = keys.Prediction(
+        name="f",
+        outcome="y",
+        data=lambda rng: [{"y": rng.normal(mu), "_mu": mu} for mu in rng.normal(size=40)],
+        truth=lambda rng, _mu, **_: rng.normal(_mu, size=1),
+        reference=forecast,
+        naive=partial(forecast, weight=0, centre=1.1),
+        **TEXTS,
+    )
+    verdict = verdict_on(partial(forecast, weight=0, spread=1.4), make_rubric(question, "a"))
+    assert verdict.credit == 0.5
+    assert "whatever the data" in verdict.explanation
