@@ -1,6 +1,7 @@
 """The ``autograder`` command. Each subcommand imports what it needs, so that --help is quick."""
 
 import contextlib
+import getpass
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -199,15 +200,73 @@ def show_history(name: str, student: str, root: Path) -> None:
 @main.command()
 @_assignment_argument
 @_course_option
+@click.option("--question", metavar="Q", help="Start at this question, by its number or its name.")
+@click.option("--student", metavar="ID", help="Start at this student's answer.")
+@click.option(
+    "--as",
+    "marker",
+    metavar="NAME",
+    default=getpass.getuser,
+    help="Your name on the marks [default: your login]",
+)
 @click.option("--port", type=click.IntRange(1, 65535), default=8890, help="Or the next free one.")
 @click.option("--browser/--no-browser", default=True, help="Open the page [default: yes]")
-def mark(name: str, root: Path, port: int, browser: bool) -> None:
-    """Mark the written answers in nbgrader's formgrader."""
+def mark(name: str, root: Path, **options: Any) -> None:
+    """Mark in a browser, one question at a time."""
     from autograder import console, pipeline
 
-    with _opened(root, name) as history:
-        left = sum(bool(one.unmarked) for one in pipeline.mark(history, port, browser, console.say))
-    console.say(f"Hand-ins still to mark: {left}." if left else "Everything is marked.")
+    with _opened(root, name, locked=False) as history:
+        console.say_what_is_left(pipeline.mark(history, pipeline.Sitting(**options), console.say))
+
+
+@main.command()
+@_assignment_argument
+@_course_option
+@click.option(
+    "--to",
+    "markers",
+    metavar="NAME",
+    multiple=True,
+    required=True,
+    help="An assistant. Several get equal shares of the hand-ins.",
+)
+@click.option(
+    "--question",
+    "questions",
+    metavar="Q",
+    multiple=True,
+    help="By its number or its name [default: all that a person marks]",
+)
+@click.option(
+    "--section",
+    "sections",
+    metavar="NAME",
+    multiple=True,
+    help="As on the roster [default: the whole class]",
+)
+@click.option("--names", is_flag=True, help="Let the assistant see and search students' names.")
+def share(name: str, root: Path, **options: Any) -> None:
+    """Write a marking page that an assistant opens on her own laptop."""
+    from autograder import console, pipeline
+    from autograder.marking.packet import Share
+
+    with _opened(root, name, locked=False) as history:
+        for path, holds in pipeline.share(history, Share(**options), console.say):
+            console.say(f"{holds}: {console.shown(path)}")
+    console.say("A page holds students' work and the model answers, so send it privately.")
+    console.say(f"When the marks come back: autograder collect {name} FILE --course {root}")
+
+
+@main.command()
+@_assignment_argument
+@click.argument("paths", metavar="FILE...", type=_FILE, nargs=-1, required=True)
+@_course_option
+def collect(name: str, paths: tuple[Path, ...], root: Path) -> None:
+    """Take in the files of marks that assistants send back."""
+    from autograder import console, pipeline
+
+    with _opened(root, name, locked=False) as history:
+        console.say_what_is_left(pipeline.collect(history, paths, console.say))
 
 
 @main.command()

@@ -88,6 +88,13 @@ def summarise(assignment: Assignment, everyone: Sequence[Standing]) -> None:
     say(f"Next: autograder {step} {assignment.name} --course {shown(assignment.course.root)}")
 
 
+def say_what_is_left(everyone: Sequence[Standing]) -> None:
+    left = sum(bool(one.unmarked) for one in everyone)
+    say(f"Students with answers still to mark: {left}." if left else "Everything is marked.")
+    if requests := sum(bool(score.request) for one in everyone for score in one.scores):
+        say(f"Open requests: {requests}.")
+
+
 def _table(everyone: Sequence[Standing]) -> Table:
     score = Column("Score", justify="right", no_wrap=True)
     why = Column("Why", overflow="fold")

@@ -67,13 +67,13 @@ class Course:
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[None]:
-        """Keep other autograders out of the course."""
+        """Keep out other commands that change hand-ins or assignments. Marking needs no lock."""
         lock = filelock.FileLock(self.root / ".lock")
         try:
             lock.acquire(timeout=0)
         except filelock.Timeout:
             raise CourseError(
-                f"Another autograder is grading or marking in {self.root}. Try again when it has "
+                f"Another autograder is grading or releasing in {self.root}. Try again when it has "
                 "finished."
             ) from None
         try:
@@ -148,6 +148,9 @@ class Assignment:
 
     def result(self, student: str) -> Path:
         return self.autograded(student).with_name("verdicts.json")
+
+    def work(self, student: str) -> Path:
+        return self.reports / "work" / f"{student}.html"
 
     def feedback(self, student: str) -> Path:
         return self._notebook("feedback", student).with_suffix(".html")

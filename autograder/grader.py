@@ -1,4 +1,4 @@
-"""Take one hand-in through repair, run and judge, to its result and the marker's notebook."""
+"""Take one hand-in through repair, run and judge, to its result and the notebook as it ran."""
 
 import re
 import tempfile
@@ -34,7 +34,6 @@ _MOST_VALUES_SHOWN = 400
 @dataclass(frozen=True)
 class Grader:
     editions: Sequence[Edition]
-    model_answers: Mapping[str, str]
     rubrics: Sequence[Rubric]
     setting: Setting
     shipped: Mapping[str, Path] = field(default_factory=dict)
@@ -62,8 +61,9 @@ class Grader:
                 name for name, answer in work.written.items() if answer.state == "untouched"
             ],
             answers=_digests(work, coded, folder, judged.runs),
+            code=marked.own_code(work, self.editions),
         )
-        return result, marked.compose(work, judged.runs, marks, edition, self.model_answers)
+        return result, marked.compose(work, judged.runs, result, self.editions)
 
     def grade_notebook(self, notebook: NotebookNode) -> Result:
         with tempfile.TemporaryDirectory() as folder:
@@ -77,8 +77,7 @@ def make(
     """Get ready to grade, and prove on the model answer, once for each `stamp`, that it works."""
     assignment, rubrics = history.assignment, references.as_rubrics(hidden, history.edition)
     source = release.read_source(assignment)
-    answers, shipped = release.model_answers(source), shipping.of(assignment, source)
-    grader = Grader(history.editions, answers, rubrics, setting, shipped)
+    grader = Grader(history.editions, rubrics, setting, shipping.of(assignment, source))
     proof = assignment.cache / "model-answer"
     if not proof.exists() or proof.read_text() != stamp:
         say(f"Checking the model answer of {assignment.name}")
@@ -115,7 +114,7 @@ def _mark(item: Item, rubric: Rubric, verdict: Verdict) -> AutoMark:
     texts = (verdict.finding, verdict.explanation, rubric.hint, rubric.reading)
     points = item.maximum if verdict.credit == 1 else rounded(verdict.credit * item.maximum)
     hidden = showing.arguments(rubric.data[verdict.case], _MOST_VALUES_SHOWN)
-    evidence = f"Hidden input: {hidden}. " * bool(hidden) + verdict.comparison
+    evidence = f"Hidden input: {hidden}.\n" * bool(hidden) + verdict.comparison
     if verdict.credit == 1 or verdict.finding == Finding.NO_ANSWER:
         evidence = ""
     return AutoMark(

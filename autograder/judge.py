@@ -79,10 +79,12 @@ def _verdict(rubric: Rubric, sandbox: Sandbox, code: str, is_a_repeat: bool) -> 
             reply = sandbox.ask(request)
         except StoppedError as stop:
             return {"finding": Finding.STOPPED, "explanation": str(stop)}
+        # Her process has seen the hidden data, so only what she handed in is quoted to her.
         if "evidence" not in reply:
-            return {part: _cleaned(reply[part], code) for part in ("finding", "explanation")}
+            line = reply["line"][:300] if reply.get("line", "\n") in code else ""
+            texts = {part: _cleaned(reply[part], code) for part in ("finding", "explanation")}
+            return texts | {"line": line}
         if request["operation"] == "density":
-            # Her process has seen the hidden data, so only what she handed in is quoted to her.
             lines = reply["evidence"]["lines"].items()
             reply["evidence"]["lines"] = {site: x[:300] for site, x in lines if x in code}
         return reply

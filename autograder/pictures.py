@@ -2,10 +2,21 @@
 
 import hashlib
 import re
+from dataclasses import dataclass
 
 NAME = "picture-[0-9a-f]{12}"
 INLINE = re.compile(r"data:(image/[\w.+-]+);base64,([A-Za-z0-9+/=]+)")
 TAG = re.compile(r"""<img\s[^<>]{0,500}?src=["']?((?<=["'])[^"'<>]+|[^"'\s<>]+)[^<>]{0,500}>""")
+
+
+@dataclass(frozen=True)
+class Picture:
+    kind: str  # such as image/png
+    base64: str
+
+
+def inside(markdown: str) -> dict[str, Picture]:
+    return {name_of(content): Picture(kind, content) for kind, content in INLINE.findall(markdown)}
 
 
 def name_of(content: str) -> str:

@@ -1,13 +1,15 @@
 """What each command does, as its steps in order."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 from autograder import grading
 from autograder.course import Course
 from autograder.errors import CourseError, Say
+from autograder.marking import packet
 from autograder.prepare import agreement, references
 from autograder.record import arrivals, books, gradebook, receipts
 from autograder.record.deadlines import Deadline
@@ -20,6 +22,15 @@ from autograder.report import totals as all_assignments
 
 # Given how many there are to grade, it yields what to call as each is done.
 Progress = Callable[[int], AbstractContextManager[Callable[[str, Result], object]]]
+
+
+@dataclass(frozen=True)
+class Sitting:
+    marker: str
+    port: int
+    browser: bool
+    question: str | None = None
+    student: str | None = None
 
 
 def grade(
@@ -58,14 +69,46 @@ def undo(history: History, student: str, number: int | None, say: Say) -> None:
     say(f"{which} is taken back from {student}. It is kept, and so are its marks.")
 
 
-def mark(history: History, port: int, browse: bool, say: Say) -> list[Standing]:
-    from autograder.marking import formgrader
+def mark(history: History, request: Sitting, say: Say) -> list[Standing]:
+    from autograder.marking import content, room, server
 
-    everyone = report(history, say)
-    if not any(one.scores for one in everyone) or any(one.is_outdated for one in everyone):
-        raise CourseError(f"Run `autograder grade {history.assignment.name}` to its end first.")
-    formgrader.serve(history.assignment, port, browse, say, lambda: books.collect_marks(history))
+    assignment, everyone, start = history.assignment, _ready_to_mark(history, say), {}
+    if request.question:
+        start["question"] = content.question_named(history, request.question)
+    if request.student:
+        start["answer"] = room.hand_in_of(everyone, request.student)
+    setup = content.setup(assignment, request.marker)
+    server.serve(
+        room.Room(history, everyone, say), setup, start, request.port, request.browser, say
+    )
     return report(history, say)
+
+
+def share(history: History, request: packet.Share, say: Say) -> list[tuple[Path, str]]:
+    return list(packet.share(history, _ready_to_mark(history, say), request))
+
+
+def collect(history: History, paths: Sequence[Path], say: Say) -> list[Standing]:
+    files = {path: packet.read(history, path) for path in paths}
+    books.catch_up(history, say)
+    for path, marks in files.items():
+        say("\n".join(packet.collect(history, path, marks)))
+    everyone = report(history, say)
+    for remark in packet.troubles(history, everyone, [m for ms in files.values() for m in ms]):
+        say(remark)
+    return everyone
+
+
+def _ready_to_mark(history: History, say: Say) -> list[Standing]:
+    everyone = books.balance(history, say) if history.receipts else []
+    graded = [one for one in everyone if one.scores]
+    # A result that format 1 left names no judge, and has no notebook that the page can show.
+    if not graded or any(
+        one.is_outdated or (one.scores and not one.result.basis.judge) for one in everyone
+    ):
+        raise CourseError(f"Run `autograder grade {history.assignment.name}` to its end first.")
+    books.note_schemes(history)
+    return everyone
 
 
 def export(history: History, request: exporting.Request, say: Say) -> exporting.Export:

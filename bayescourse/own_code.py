@@ -18,6 +18,16 @@ def holds(filename: str) -> bool:
     return _INSTALLED.isdisjoint(path.parts) and not any(map(path.is_relative_to, _LIBRARIES))
 
 
+def line_behind(error: BaseException | None) -> str:
+    """Return her innermost line on the way to an error, if it can be read."""
+    while error is not None:
+        if hers := [f for f in traceback.extract_tb(error.__traceback__) if holds(f.filename)]:
+            line = hers[-1].line or ""
+            return line_behind(error.__cause__) or " ".join(line.split())
+        error = error.__cause__
+    return ""
+
+
 def stub_behind(error: BaseException | None) -> str | None:
     """Name the unanswered function that caused an error, if one did."""
     while error is not None:

@@ -16,11 +16,11 @@ MAY_IMPORT = {
     "autograder": {"bayescourse"},
     "assignments": {"bayescourse", "autograder"},
     "publishing": {"bayescourse", "autograder", "book"},
-    "benchmarks": {"bayescourse", "autograder"},
+    "benchmarks": {"bayescourse", "autograder", "book"},
 }
 # A module may import those before it.
 STEPS = [
-    *("errors", "files", "edition", "pictures", "cells", "course", "keys"),
+    *("errors", "files", "edition", "prompts", "pictures", "pages", "cells", "course", "keys"),
     *("prepare", "roster", "intake", "repair", "run", "judge", "record", "marking", "report"),
     *("grader", "grading", "pipeline", "console", "cli", "nbgrader_commands", "__main__"),
 ]

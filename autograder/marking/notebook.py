@@ -1,157 +1,102 @@
-"""The notebook that formgrader shows: her cells, verdicts and mark schemes, with no live HTML."""
+"""A hand-in as it ran in grading, as a notebook with nbgrader's cells and no live HTML."""
 
-import html
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
 
-from markdown_it import MarkdownIt
-from mdit_py_plugins.dollarmath import dollarmath_plugin
 from nbformat import NotebookNode, v4
 
 from autograder import cells
 from autograder.edition import Edition, Item
-from autograder.pictures import NAME
-from autograder.record.results import AutoMark
+from autograder.marking.work import OURS
+from autograder.pages import markup
+from autograder.pictures import Picture
+from autograder.record.results import AutoMark, Result
 from autograder.repair import Work, code
-from autograder.repair.reading import Cell, Picture
+from autograder.repair.reading import Cell, normal
 from autograder.run.sandbox import CellRun
 
-_SHOWN_PICTURES = (
-    "image/png",
-    "image/jpeg",
-    "image/gif",
-    "image/webp",
-    "image/bmp",
-    "image/svg+xml",
-)
+
+def own_code(work: Work, editions: Sequence[Edition]) -> dict[str, str]:
+    """Return her code by the question that it answers, and the rest under an empty name."""
+    found = defaultdict(list)
+    for at, questions in _own_cells(work, editions).items():
+        for question in questions or [""]:
+            found[question].append(work.cells[at].source.strip("\n"))
+    return {question: "\n\n".join(sources) for question, sources in found.items()}
 
 
 def compose(
-    work: Work,
-    runs: Sequence[CellRun],
-    verdicts: Sequence[AutoMark],
-    edition: Edition,
-    model_answers: Mapping[str, str],
+    work: Work, runs: Sequence[CellRun], result: Result, editions: Sequence[Edition]
 ) -> NotebookNode:
-    last = len(work.cells) - 1
+    last, own = len(work.cells) - 1, _own_cells(work, editions)
     boxes: dict[int, list[NotebookNode]] = defaultdict(list)
-    by_question = {verdict.question: verdict for verdict in verdicts}
-    in_code = {cell.name for cell in edition.cells if cell.is_code}
+    verdicts = {verdict.question: verdict for verdict in result.marks}
     marked_in_place: dict[int, Item] = {}
-    for item in edition.items:
-        if item.is_written:
-            answer = work.written[item.name]
-            box = boxes[last if answer.place is None else answer.place]
-            if answer.code:
-                marked_in_place[answer.code[-1]] = item
-            else:
-                hers = v4.new_markdown_cell(_inert(answer.text, work.pictures))
-                box.append(_to_mark(hers, item))
-            box.append(_scheme(item, model_answers[item.name], item.name in in_code))
-        else:
+    for item in editions[-1].items:
+        if not item.is_written:
             places = [at for at, cell in enumerate(work.cells) if item.name in code.checks(cell)]
-            boxes[max(places, default=last)] += _coded(item, by_question[item.name])
-    given = {cell.source for cell in edition.cells if cell.role == "given"}
+            boxes[max(places, default=last)].append(_verdict(item, verdicts[item.name]))
+        elif (answer := work.written[item.name]).code:
+            marked_in_place[answer.code[-1]] = item
+        else:
+            hers = _to_mark(_text(answer.text, work.pictures, [item.name]), item)
+            boxes[last if answer.place is None else answer.place].append(hers)
     answers, remaining = [answer.text for answer in work.written.values()], iter(runs)
     shown: list[NotebookNode] = []
     for at, cell in enumerate(work.cells):
-        if at in marked_in_place:
-            shown += _code_to_mark(cell, next(remaining), marked_in_place[at], work.pictures)
-        elif cell.is_code:
-            shown += _code(cell, next(remaining))
-        elif cell.source in given:
-            shown.append(v4.new_markdown_cell(_with_pictures(cell.source, work.pictures)))
+        if cell.is_code:
+            shown += _code(cell, next(remaining), own.get(at), marked_in_place.get(at), work)
         elif cell.source.strip() not in (*answers, cells.PLACEHOLDER):
-            shown.append(v4.new_markdown_cell(_inert(cell.source, work.pictures)))
+            shown.append(_text(cell.source, work.pictures, []))
         shown += boxes[at]
-    return v4.new_notebook(cells=shown, metadata={"kernelspec": cells.KERNEL})
+    metadata = {"kernelspec": cells.KERNEL, OURS: {"answers": result.answers}}
+    return v4.new_notebook(cells=shown, metadata=metadata)
 
 
-def _code(cell: Cell, run: CellRun) -> Iterator[NotebookNode]:
-    shown = _as_run(cell, run)
-    if shown.outputs or not re.fullmatch(r'\s*self_check\("\w+"\)\s*', cell.source):
-        yield shown
+def _own_cells(work: Work, editions: Sequence[Edition]) -> dict[int, list[str]]:
+    """For each code cell that was not handed out as it is, the questions that it answers."""
+    handed_out = (cell for edition in editions for cell in edition.cells)
+    given = {normal(cell.source) for cell in handed_out if cell.role in ("given", "check")}
+    return {
+        at: [name for name in editions[-1].names("check") if code.defines(cell, name)]
+        + [name for name, answer in work.written.items() if at in answer.code]
+        for at, cell in enumerate(work.cells)
+        if cell.is_code and not cell.is_supplied and normal(cell.source) not in given
+    }
 
 
-def _as_run(cell: Cell, run: CellRun) -> NotebookNode:
+def _code(
+    cell: Cell, run: CellRun, questions: list[str] | None, item: Item | None, work: Work
+) -> Iterator[NotebookNode]:
     stops = [("error", f"Part of this cell was left out. {cause}") for cause in run.stops.values()]
     outputs = [_output(kind, content) for kind, content in (*stops, *run.shown())]
-    return v4.new_code_cell(cell.source, outputs=outputs)
+    shown = v4.new_code_cell(cell.source, outputs=outputs)
+    shown.metadata[OURS] = {"answers": questions or [], "is_own": questions is not None}
+    if item:
+        yield _to_mark(shown, item)
+    elif outputs or questions is not None or not code.checks(cell):
+        yield shown
+    if item and cell.displayed and all(kind != "png" for kind, _ in run.shown()):
+        saved = "[Grading did not show this, but the notebook was saved with it:]"
+        yield _text(f"{saved}\n\n{cell.displayed}", work.pictures, [item.name])
 
 
-def _code_to_mark(
-    cell: Cell, run: CellRun, item: Item, pictures: Mapping[str, Picture]
-) -> Iterator[NotebookNode]:
-    yield _to_mark(_as_run(cell, run), item)
-    if cell.displayed and all(kind != "png" for kind, _ in run.shown()):
-        saved = (
-            f"[Grading did not show this, but the notebook was saved with it:]\n\n{cell.displayed}"
-        )
-        yield v4.new_markdown_cell(_inert(saved, pictures))
-
-
-def _coded(item: Item, verdict: AutoMark) -> Iterator[NotebookNode]:
-    points = (
-        "No points yet" if verdict.is_for_the_marker else f"{verdict.points:g} of {item.maximum:g}"
-    )
-    text = f"{points}. {verdict.finding}. {verdict.explanation}"
-    if verdict.evidence:
-        text += f"\n\nNot shown to the student. {verdict.evidence}"
+def _verdict(item: Item, verdict: AutoMark) -> NotebookNode:
+    points = "" if verdict.is_for_the_marker else f" {verdict.points:g} of {item.maximum:g}."
+    text = f"The judge on {item.name}:{points} {verdict.finding}. {verdict.explanation}".strip()
     check = v4.new_code_cell(f'self_check("{item.name}")', outputs=[_output("text", text)])
-    yield cells.tagged(check, item.name, grade=True, points=item.maximum)
-    comment = v4.new_markdown_cell(f"Your comment on `{item.name}`:")
-    yield cells.tagged(comment, item.name + cells.ANSWER_SUFFIX, solution=True)
+    return cells.tagged(check, item.name, grade=True, points=item.maximum)
 
 
 def _to_mark(hers: NotebookNode, item: Item) -> NotebookNode:
     return cells.tagged(hers, item.name, solution=True, grade=True, points=item.maximum)
 
 
-def _scheme(item: Item, model_answer: str, is_code: bool) -> NotebookNode:
-    answer, scheme = cells.split_scheme(model_answer)
-    if is_code:
-        answer, scheme = f"~~~~python\n{answer}\n~~~~", re.sub(r"(?m)^ *#+ ?", "", scheme)
-    text = f"**Mark scheme for `{item.name}`**\n\n{scheme}\n\n**A model answer**\n\n{answer}"
-    return v4.new_markdown_cell(re.sub(r"(?m)^", "> ", text))
-
-
-def _inert(markdown: str, pictures: Mapping[str, Picture]) -> str:
-    """Render a student's Markdown with its tags and links left as text, and only her own pictures.
-
-    The result is one line of HTML, which formgrader passes through. Its class keeps away the
-    MathJax of a stock formgrader, in which a formula can make a link.
-    """
-    renderer = MarkdownIt("js-default").disable(["link", "image", "autolink", "reference"])
-    # A table drops whatever a bar, as in P(H|D), pushes past its last column.
-    for table in re.findall(r"(?m)(?:^.*\|.*\n?)+", markdown):
-        if len({row.strip().strip("|").count("|") for row in table.splitlines()}) > 1:
-            renderer.disable("table").options["breaks"] = True
-    renderer.use(dollarmath_plugin, allow_labels=False, double_inline=True, renderer=_formula)
-    line = renderer.render(markdown).strip().replace("\n", "&#10;")
-    return f'<div class="tex2jax_ignore">{_with_pictures(line, pictures)}</div>'
-
-
-def _with_pictures(text: str, pictures: Mapping[str, Picture]) -> str:
-    unshown = dict(pictures)
-
-    def tag(found: re.Match[str]) -> str:
-        picture = unshown.pop(found[1] or found[2], None)
-        return _image(picture) if picture else found[0]
-
-    return re.sub(rf"!\[[^\[\]<>]*\]\(({NAME})\)|({NAME})", tag, text)
-
-
-def _image(picture: Picture) -> str:
-    if picture.kind not in _SHOWN_PICTURES:
-        return f"[A picture that cannot be shown here ({html.escape(picture.kind)})]"
-    address = html.escape(f"data:{picture.kind};base64,{picture.base64}")
-    return f'<img src="{address}" alt="A picture" style="max-width: 100%">'
-
-
-def _formula(source: str, options: dict[str, Any]) -> str:
-    return html.escape(rf"\[{source}\]" if options["display_mode"] else rf"\({source}\)")
+def _text(markdown: str, pictures: Mapping[str, Picture], questions: list[str]) -> NotebookNode:
+    """One line of HTML, which no viewer reads as Markdown or as maths again."""
+    line = str(markup.markdown(markdown, pictures)).replace("\n", "&#10;")
+    source = f'<div class="text tex2jax_ignore">{line}</div>'
+    return v4.new_markdown_cell(source, metadata={OURS: {"answers": questions}})
 
 
 def _output(kind: str, content: str) -> NotebookNode:

@@ -34,6 +34,7 @@ secret = "{secret}"
 # waived = ["student-id"]  # no late penalty
 # excused = ["student-id"]  # no grade, and no weight in the total
 # weight = 1  # in `autograder totals`
+# show_rubric = true  # feedback lists the rubric items that were earned and missed
 
 # [assignments.a1.extensions]
 # "student-id" = 2030-02-05 17:00:00

@@ -115,6 +115,17 @@ def model_answers(source: NotebookNode) -> dict[str, str]:
     return {str(cells.name(cell)): _DELIMITER.sub("", cell.source).rstrip() for cell in answers}
 
 
+def mark_schemes(source: NotebookNode) -> dict[str, tuple[str, str]]:
+    """Return the model answer and the scheme of each question that a person marks, as Markdown."""
+    found, answers = {}, model_answers(source)
+    for cell in filter(cells.is_written, source.cells):
+        answer, scheme = cells.split_scheme(answers[name := str(cells.name(cell))])
+        if cell.cell_type == "code":
+            answer, scheme = f"~~~~python\n{answer}\n~~~~", re.sub(r"(?m)^ *#+ ?", "", scheme)
+        found[name] = answer, scheme
+    return found
+
+
 def _cleared(source: NotebookNode, subject: str) -> NotebookNode:
     """Follow the steps of nbgrader's generate_assignment, which takes a second to import."""
     from nbgrader import preprocessors

@@ -5,7 +5,7 @@ from pathlib import Path
 from autograder.course import FORMAT, Assignment, Course
 from autograder.errors import Say
 from autograder.prepare import shipping
-from autograder.record import changes, counting, gradebook, standings
+from autograder.record import changes, counting, gradebook, schemes, standings
 from autograder.record.deadlines import Deadline
 from autograder.record.events import Enrolled, TimeLimit
 from autograder.record.history import History
@@ -48,6 +48,14 @@ def note_edition(history: History) -> None:
         from autograder.prepare import release
 
         history.add(release.edition(assignment))
+        note_schemes(history)
+
+
+def note_schemes(history: History) -> None:
+    from autograder.prepare import release
+
+    written = release.mark_schemes(release.read_source(history.assignment))
+    schemes.note(history, {name: schemes.read(text) for name, (_, text) in written.items()})
 
 
 def note_time_limit(history: History, seconds: float | None) -> None:

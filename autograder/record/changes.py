@@ -25,7 +25,7 @@ def report(history: History, everyone: Sequence[Standing], say: Say) -> None:
             and (before.event.points or now.points)
             and (moves := list(_moves(before, now, one)))
         ):
-            lines.append(f"  {student}, {_cause(before.event, now)}: {'; '.join(moves)}")
+            lines.append(f"  {student}, {_cause(history, before, now)}: {'; '.join(moves)}")
     if lines:
         say("\n".join(["These scores moved:", *lines]))
     # Stored last, so that a run which is killed lists them again.
@@ -46,7 +46,9 @@ def _moves(before: Numbered[Scored], now: Scored, one: Standing | None) -> Itera
         yield f"{shown(_sum(was))} → {shown(_sum(now.points))}"
         return
     for score in one.scores if one else ():
-        if (mark := score.mark) and mark.number > before.number:
+        if score.rivals:
+            was[score.question.name] = now.points[score.question.name]
+        elif (mark := score.mark) and mark.number > before.number:
             given = mark.event
             is_scaled = given.points is not None and given.maximum != score.question.maximum
             by_hand = ((given.points or 0) + given.extra, given.maximum)
@@ -69,10 +71,13 @@ def shown(points: Points | None) -> str:
     return f"{'unmarked' if points[0] is None else format(points[0], 'g')}/{points[1]:g}"
 
 
-def _cause(before: Scored, now: Scored) -> str:
+def _cause(history: History, last: Numbered[Scored], now: Scored) -> str:
+    before = last.event
     if before.hand_in != now.hand_in:
         return "as another hand-in counts" if now.hand_in else "as no hand-in counts"
     if before.task != now.task:
         return "as the assignment changed"
+    if max(history.repriced.values(), default=0) > last.number:
+        return "as a rubric item changed"
     is_later = before.percent_late != now.percent_late
     return "as a date changed or became known" if is_later else "as it was judged again"

@@ -1,7 +1,7 @@
 """Derive which of a student's hand-ins counts, and which of the marks on them."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from autograder.intake.attempts import CLEARLY_LATER_SECONDS
@@ -84,6 +84,26 @@ def marks(history: History, student: str, question: str) -> list[Numbered[Marked
     """Return every mark on any hand-in that was ever hers, with those entered for her last."""
     found = (mark for id in history.ever(student) for mark in history.marks.get((id, question), ()))
     return sorted(found, key=lambda mark: (mark.event.student == student, mark.number))
+
+
+def standing(marks: Sequence[Numbered[Marked]]) -> list[Numbered[Marked]]:
+    """Of the marks on one answer, return those that no marker has replaced knowingly.
+
+    The gradebook shows the mark that counts, so one that is entered there replaces all before it.
+    """
+    entered = [
+        Numbered(mark.number, replace(mark.event, seen={"": mark.number}))
+        for mark in marks
+        if not mark.event.sitting
+    ][-1:]
+    after = entered[0].number if entered else 0
+    left = entered + [mark for mark in marks if mark.event.sitting and mark.number > after]
+
+    def is_replaced(mark: Numbered[Marked]) -> bool:
+        given = mark.event
+        return any(m is not mark and m.event.has_seen(given.sitting, given.step) for m in left)
+
+    return [mark for mark in left if not is_replaced(mark)]
 
 
 def is_for(history: History, mark: Marked, receipt: Receipt, answer: str) -> bool:

@@ -1,4 +1,4 @@
-"""Due dates, extensions and the late policy, as course.toml gives them."""
+"""An assignment's settings in course.toml: above all its due dates and the late policy."""
 
 import math
 from collections.abc import Collection
@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from autograder.course import SETTINGS_FILE, Assignment
 from autograder.errors import CourseError
 
-_OF_AN_ASSIGNMENT = {"due", "extensions", "handed_in", "waived", "excused", "weight"}
+_OF_AN_ASSIGNMENT = {"due", "extensions", "handed_in", "waived", "excused", "weight", "show_rubric"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Deadline:
     percent_per_day: float
     grace_minutes: float
     weight: float
+    show_rubric: bool
 
     @classmethod
     def of(cls, assignment: Assignment) -> Self:
@@ -58,6 +59,7 @@ class Deadline:
             _amount(late, "percent_per_day"),
             _amount(late, "grace_minutes"),
             _amount({"weight": 1} | own, "weight"),
+            _switch(own, "show_rubric"),
         )
 
     def lateness(self, student: str, moment: datetime | None, said_late: bool) -> Lateness:
@@ -145,6 +147,12 @@ def _on_clock(moment: datetime, zone: ZoneInfo | None) -> datetime:
             f'timezone = "Europe/Amsterdam" at the top of {SETTINGS_FILE}.'
         )
     return moment.astimezone(zone)
+
+
+def _switch(table: dict[str, Any], key: str) -> bool:
+    if not isinstance(value := table.get(key, False), bool):
+        raise CourseError(f"In {SETTINGS_FILE}, {key} must be true or false, not {value!r}.")
+    return value
 
 
 def _amount(late: dict[str, Any], key: str) -> float:

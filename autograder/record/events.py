@@ -66,7 +66,7 @@ class Withdrawn:
 class Marked:
     """A person marked an answer, or cleared its mark."""
 
-    student: str
+    student: str  # empty from the marking page, which marks for all whose hand-in it is
     question: str
     hand_in: str
     answer: str  # its digest
@@ -75,6 +75,37 @@ class Marked:
     extra: float
     comment: str
     marker: str
+    ticked: list[str] = field(default_factory=list)  # lines of the scheme, whose points it follows
+    adjustment: float = 0  # is added to those lines' points
+    request: str = ""  # for a regrade, while that is open
+    sitting: str = ""  # one opening of the marking page. Empty for a mark from the gradebook
+    # The last step of each sitting that the marker had seen on this answer, her own included.
+    seen: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def step(self) -> int:
+        return self.seen.get(self.sitting, 0)
+
+    def has_seen(self, sitting: str, step: int) -> bool:
+        return self.seen.get(sitting, 0) >= step
+
+
+@dataclass(frozen=True)
+class SchemeLine:
+    """A line of a mark scheme was written or changed. Markers know it as a rubric item."""
+
+    question: str
+    id: str
+    text: str
+    points: float
+    maximum: float  # of the question then
+    written: tuple[str, float] | None = None  # its text and points in the notebook, if it is there
+    is_listed: bool = True  # If not, it still counts for the marks that have it.
+    marker: str = ""  # who changed it on the page
+
+    def worth(self, maximum: float) -> float:
+        """Return its points as the same share of today's maximum."""
+        return self.points * maximum / self.maximum if self.maximum else self.points
 
 
 @dataclass(frozen=True)
@@ -116,6 +147,7 @@ Event = (
     | Enrolled
     | Withdrawn
     | Marked
+    | SchemeLine
     | Scored
     | Dated
     | Exported

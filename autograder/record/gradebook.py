@@ -150,10 +150,6 @@ def maximums(database: Database, assignment: str) -> dict[str, float]:
 def show(database: Database, history: History, everyone: Sequence[Standing]) -> None:
     """Write what counts. Collect the marks first, in the same transaction."""
     name = history.assignment.name
-    assignment = _put(database, "assignment", {"name": name}, course_id="default_course")
-    keys = {"name": name, "assignment_id": assignment}
-    notebook = _put(database, "notebook", keys, kernelspec=json.dumps(KERNEL))
-    cells = _register(database, notebook, history.edition)
     # The rows of a student who is waiting go on showing her last graded notebook.
     kept = {one.student for one in everyone if one.status in ("graded", "waiting")}
     query = f"SELECT student_id, submission.id, notebook.id FROM {_HANDED_IN}"
@@ -164,7 +160,16 @@ def show(database: Database, history: History, everyone: Sequence[Standing]) -> 
             _remove(database, "id", submission, "submitted_assignment")
             where = "assignment = ? AND student = ?"
             database.execute(f"DELETE FROM autograder_shown WHERE {where}", [name, student])
-    for one in (one for one in everyone if one.status == "graded"):
+    show_some(database, history, everyone)
+
+
+def show_some(database: Database, history: History, some: Iterable[Standing]) -> None:
+    name = history.assignment.name
+    assignment = _put(database, "assignment", {"name": name}, course_id="default_course")
+    keys = {"name": name, "assignment_id": assignment}
+    notebook = _put(database, "notebook", keys, kernelspec=json.dumps(KERNEL))
+    cells = _register(database, notebook, history.edition)
+    for one in (one for one in some if one.status == "graded"):
         database.execute("INSERT OR IGNORE INTO student (id) VALUES (?)", [one.student])
         keys = {"assignment_id": assignment, "student_id": one.student}
         keys = {

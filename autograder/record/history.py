@@ -9,7 +9,7 @@ from autograder.course import Assignment
 from autograder.edition import Edition
 from autograder.errors import Say
 from autograder.record import events
-from autograder.record.events import Event, Marked, Placed, Receipt, Scored
+from autograder.record.events import Event, Marked, Placed, Receipt, SchemeLine, Scored
 from autograder.record.journal import Entry, Journal
 from autograder.roster import students
 from autograder.roster.identity import Identity
@@ -34,6 +34,9 @@ class History:
         self.people: dict[str, Identity] = {}
         self.withdrawn: dict[str, set[str]] = defaultdict(set)  # by student
         self.marks: dict[tuple[str, str], list[Numbered[Marked]]] = defaultdict(list)
+        self.lines: dict[str, dict[str, SchemeLine]] = defaultdict(dict)  # by question and id
+        self.repriced: dict[str, int] = {}  # when a line of each question last changed
+        self.count = 0  # of events
         self.answers: dict[tuple[str, str], set[str]] = defaultdict(set)  # as each was ever read
         self.scored: dict[str, Numbered[Scored]] = {}
         self.exported: dict[tuple[str, str], set[float]] = defaultdict(set)
@@ -95,6 +98,7 @@ class History:
         return [r for r in self.receipts.values() if not (r.id in owned or r.by_hand)]
 
     def _apply(self, entry: Entry) -> None:
+        self.count = entry.number
         match event := entry.event:
             case Edition():
                 self.editions = [*(e for e in self.editions if e.cells != event.cells), event]
@@ -111,6 +115,9 @@ class History:
                 self.withdrawn[event.student].add(event.hand_in)
             case Marked():
                 self.marks[event.hand_in, event.question].append(Numbered(entry.number, event))
+            case SchemeLine():
+                self.lines[event.question][event.id] = event
+                self.repriced[event.question] = entry.number
             case Scored():
                 self.scored[event.student] = Numbered(entry.number, event)
                 for question, answer in event.answers.items():

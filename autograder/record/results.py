@@ -58,6 +58,7 @@ class Result:
     digest: str = ""  # of the hand-in
     basis: Basis = field(default_factory=Basis)
     try_again: bool = False
+    code: dict[str, str] = field(default_factory=dict)  # hers, by question, and the rest under ""
 
     @property
     def score(self) -> float | None:

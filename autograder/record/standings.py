@@ -1,6 +1,6 @@
 """Where each student stands: the result, with hand marks and lateness taken into account."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_HALF_UP, Decimal
 from functools import cache, partial
@@ -11,7 +11,7 @@ from autograder.prepare.references import stored
 from autograder.record import copies, counting, results
 from autograder.record.counting import Counted
 from autograder.record.deadlines import Deadline, Lateness
-from autograder.record.events import Marked, Receipt
+from autograder.record.events import Marked, Receipt, SchemeLine
 from autograder.record.history import History, Numbered
 from autograder.record.results import Result
 from autograder.roster import tables
@@ -34,6 +34,19 @@ class Score:
     automatic: float | None
     mark: Numbered[Marked] | None = None
     note: str = ""
+    lines: Mapping[str, SchemeLine] = field(default_factory=dict)  # of the question's scheme
+    rivals: Sequence[Numbered[Marked]] = ()  # differing marks, given in ignorance of each other
+
+    @property
+    def ticked(self) -> list[SchemeLine]:
+        ids = self.mark.event.ticked if self.mark else []
+        return [line for id, line in self.lines.items() if id in ids]
+
+    @property
+    def scale(self) -> float:
+        """From the maximum that the mark was given under to today's."""
+        then = self.mark.event.maximum if self.mark else 0
+        return self.question.maximum / then if then else 1
 
     @property
     def by_hand(self) -> tuple[float | None, float]:
@@ -41,12 +54,18 @@ class Score:
         if self.mark is None:
             return None, 0
         given, maximum = self.mark.event, self.question.maximum
+        if self.ticked and given.maximum:
+            points = (
+                sum(line.worth(maximum) for line in self.ticked) + given.adjustment * self.scale
+            )
+            return rounded(min(max(0, points), maximum)), rounded(given.extra * self.scale)
         if given.maximum == maximum:
             return given.points, given.extra
         if not given.maximum:
             return None, 0
-        scale = maximum / given.maximum
-        return given.points and rounded(given.points * scale), rounded(given.extra * scale)
+        return given.points and rounded(given.points * self.scale), rounded(
+            given.extra * self.scale
+        )
 
     @property
     def differs_in_group(self) -> bool:
@@ -57,19 +76,28 @@ class Score:
         return self.mark.event.comment if self.mark else ""
 
     @property
+    def request(self) -> str:
+        marks = [self.mark] if self.mark else self.rivals
+        return max((mark.event.request for mark in marks), default="")
+
+    @property
     def points(self) -> float | None:
         points, extra = self.by_hand
         given = self.automatic if points is None else points
-        return None if given is None else rounded(given + extra)
+        return None if given is None or self.rivals else rounded(given + extra)
 
     @property
     def is_overridden(self) -> bool:
-        return not self.question.is_written and self.automatic not in (None, self.points)
+        is_changed = self.points is not None and self.automatic not in (None, self.points)
+        return is_changed and not self.question.is_written
 
     @property
     def fault(self) -> str:
         """Say why this score cannot be exported, if it cannot."""
         name, maximum = self.question.name, self.question.maximum
+        if self.rivals:
+            markers = " and ".join(mark.event.marker or "someone" for mark in self.rivals)
+            return f"{name} has different marks from {markers}. Keep one in `autograder mark`."
         if self.points is None:
             return f"{name} is not marked yet."
         for kind, value in zip(("points", "extra points"), self.by_hand, strict=True):
@@ -87,6 +115,7 @@ class Standing:
     scores: list[Score] = field(default_factory=list)
     lateness: Lateness = field(default_factory=Lateness)
     is_excused: bool = False
+    stray: str = ""  # an unmatched file, in the course folder
 
     @property
     def status(self) -> str:
@@ -108,6 +137,19 @@ class Standing:
         sender = self.counted and self.counted.sent.sender
         is_single = sender and sender.system == "Canvas" and not sender.is_group
         return bool(is_single and sender and self.person and not shares_a_name(sender, self.person))
+
+    @property
+    def files(self) -> list[str]:
+        """What was handed in, as paths in the course folder."""
+        receipt = self.counted and self.counted.receipt
+        kept = [receipt.file, *receipt.others] if receipt else []
+        return [file.copy for file in kept if file] + [self.stray] * bool(self.stray)
+
+    @property
+    def coded(self) -> float | None:
+        """The points for code, with what markers changed."""
+        points = [score.points or 0 for score in self.scores if not score.question.is_written]
+        return rounded(sum(points)) if self.status == "graded" else None
 
     @property
     def unmarked(self) -> list[str]:
@@ -154,7 +196,9 @@ class Standing:
             if score.is_overridden:
                 change = f"from {score.automatic:g} to {score.points:g}"
                 notes.append(f"{score.question.name} was changed by hand {change}.")
-            notes += [score.note, "" if score.points is None else score.fault]
+            if score.request:
+                notes.append(f"Open request on {score.question.name}: {score.request}")
+            notes += [score.note, score.fault * bool(score.points is not None or score.rivals)]
         return list(filter(None, notes))
 
 
@@ -192,7 +236,24 @@ def of_class(history: History) -> Iterator[Standing]:
         )
     for path, receipt in copies.unmatched(history).items():
         notes = [receipt.why_unmatched, receipt.problem, f"Its file is {assignment.shown(path)}"]
-        yield Standing(receipt.sender.label, Result("unmatched", attention=notes))
+        yield Standing(
+            receipt.sender.label, Result("unmatched", attention=notes), stray=assignment.shown(path)
+        )
+
+
+def rescored(history: History, one: Standing) -> Standing:
+    """Take new marks into account, where nothing else has changed."""
+    assert one.counted is not None
+    subject = history, one.student, one.counted.receipt, one.result
+    return replace(one, scores=[_score(*subject, score.question) for score in one.scores])
+
+
+def counts(history: History, one: Standing, mark: Marked) -> bool:
+    """Whether a mark on one of her hand-ins is for the answer that she now has."""
+    answer = one.result.answers.get(mark.question)
+    return bool(
+        one.counted and answer and counting.is_for(history, mark, one.counted.receipt, answer)
+    )
 
 
 def _lateness(history: History, deadline: Deadline, student: str, counted: Counted) -> Lateness:
@@ -210,7 +271,7 @@ def _lateness(history: History, deadline: Deadline, student: str, counted: Count
 
 def _light(result: Result) -> Result:
     marks = [replace(mark, overlay=None, hint="", reading="", evidence="") for mark in result.marks]
-    return replace(result, marks=marks, written={}, errors=[])
+    return replace(result, marks=marks, written={}, code={}, errors=[])
 
 
 def _score(history: History, student: str, receipt: Receipt, result: Result, item: Item) -> Score:
@@ -219,20 +280,37 @@ def _score(history: History, student: str, receipt: Receipt, result: Result, ite
     marks = counting.marks(history, student, item.name)
     answer = result.answers[item.name]
     counting_now = [m for m in marks if counting.is_for(history, m.event, receipt, answer)]
-    mark = counting_now[-1] if counting_now else None
-    score = Score(item, 0 if is_nothing else automatic.get(item.name), mark)
+    score = Score(item, 0 if is_nothing else automatic.get(item.name))
+    score = replace(score, lines=history.lines.get(item.name, {}))
+    if len(standing := _distinct(score, counting.standing(counting_now))) > 1:
+        return replace(score, rivals=standing)
+    score = replace(score, mark=standing[0] if standing else None)
     return replace(score, note=_note(score, marks, counting_now))
+
+
+def _distinct(score: Score, marks: list[Numbered[Marked]]) -> list[Numbered[Marked]]:
+    """Marks that say the same become one, which has seen all that any of them has."""
+    found: dict[object, Numbered[Marked]] = {}
+    for mark in marks:
+        own, seen = replace(score, mark=mark), mark.event.seen
+        says = own.by_hand, own.comment, own.request, frozenset(mark.event.ticked)
+        for sitting, step in found[says].event.seen.items() if says in found else ():
+            seen = seen | {sitting: max(step, seen.get(sitting, 0))}
+        found[says] = Numbered(mark.number, replace(mark.event, seen=seen))
+    return list(found.values())
 
 
 def _note(score: Score, marks: list[Numbered[Marked]], now: list[Numbered[Marked]]) -> str:
     name = score.question.name
-    if not marks or (last := (now or marks)[-1].event).points is None:
+    if not marks or (last := (score.mark or marks[-1]).event).points is None:
         return ""
     given = f"The mark of {last.points:g} of {last.maximum:g} for {name}"
     if not now:
         return f"{given} was given to another answer. It is kept, and does not count."
     if last.maximum != score.question.maximum:
         return f"{given} is scaled to the new maximum of {score.question.maximum:g}."
-    latest = {mark.event.student: mark.event for mark in now}
+    # Only the gradebook can give the members of a group different marks.
+    on_page = max((mark.number for mark in now if mark.event.sitting), default=0)
+    latest = {mark.event.student: mark.event for mark in now if mark.number > on_page}
     others = [who for who, mark in latest.items() if mark.points not in (None, last.points)]
     return f"{given} {_DIFFERS} {', '.join(others)}, for the same answer." * bool(others)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from autograder.edition import Edition
 from autograder.errors import UnreadableError
+from autograder.pictures import Picture
 from autograder.repair import code, reading, written
-from autograder.repair.reading import Cell, Picture
+from autograder.repair.reading import Cell
 
 
 @dataclass(frozen=True)

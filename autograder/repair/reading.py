@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from autograder.cells import UNPACK
 from autograder.errors import UnreadableError
-from autograder.pictures import INLINE, TAG, name_of
+from autograder.pictures import INLINE, TAG, Picture, name_of
 from autograder.repair import scripts
 
 MAX_FILE_BYTES = 100 * 2**20
@@ -46,12 +46,6 @@ class Cell:
     names: tuple[str, ...] = ()  # its nbgrader id and its cell id, where it has them
     is_supplied: bool = False  # by repair
     displayed: str = ""  # the Markdown and pictures in a code cell's saved outputs
-
-
-@dataclass(frozen=True)
-class Picture:
-    kind: str  # such as image/png
-    base64: str
 
 
 @dataclass(frozen=True)

@@ -1,1 +1,1 @@
-"""What people read: the marker's notebook, feedback pages and grade sheets."""
+"""What people read: the class report, feedback pages and grade sheets."""

@@ -205,6 +205,8 @@ def _remarks(everyone: Sequence[Standing], done: Export) -> Iterator[str]:
             yield f"{one.student}: no grade (excused)."
         elif one.status == "unmatched" or one.student not in done.grades:
             yield f"{one.student}: no grade ({one.status}). {' '.join(one.notes)}".strip()
+        elif asked := [score.question.name for score in one.scores if score.request]:
+            yield f"{one.student}: the request on {', '.join(asked)} is still open."
         elif shared := [score.note for score in one.scores if score.differs_in_group]:
             yield f"{one.student}: {' '.join(shared)}"
         elif one.total and one.total > one.maximum:

@@ -1,53 +1,99 @@
 """One self-contained page for each student, with no solution and no hidden test."""
 
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from markupsafe import Markup
+
+from autograder import pages, pictures
 from autograder.course import Assignment
-from autograder.record.results import Result
-from autograder.record.standings import Standing
-from autograder.report import pages
-
-_WIDTH, _HEIGHT = 480, 130
+from autograder.marking.work import Shown
+from autograder.pages import markup
+from autograder.prompts import Prompt
+from autograder.record.results import AutoMark, Result
+from autograder.record.standings import Score, Standing, rounded
 
 
 @dataclass(frozen=True)
-class Picture:
-    """An overlay in the coordinates of its SVG."""
+class Line:
+    label: str
+    points: float
+    text: str
 
-    quantity: str
+
+@dataclass(frozen=True)
+class Card:
+    prompt: Prompt
+    score: Score
+    verdict: AutoMark | None
     answer: str
-    reference: str
-    ticks: list[tuple[float, str]]
+    lines: list[Line]
+
+    @property
+    def has_lost(self) -> bool:
+        points, extra = self.score.points, self.score.by_hand[1]
+        return points is not None and rounded(points - extra) < self.score.question.maximum
+
+    @property
+    def reading(self) -> str:
+        return (self.verdict and self.verdict.reading) or self.prompt.reading
 
 
-def page(assignment: Assignment, standing: Standing) -> str:
+def page(
+    assignment: Assignment, standing: Standing, prompts: Mapping[str, Prompt], show_rubric: bool
+) -> str:
     result = Result.load(assignment.result(standing.student)) or standing.result
-    pictures = {mark.question: _picture(**mark.overlay) for mark in result.marks if mark.overlay}
+    verdicts, cards = {mark.question: mark for mark in result.marks}, []
+    for score in standing.scores:
+        verdict = verdicts.get(name := score.question.name)
+        answer = (
+            _code(result, verdict, score)
+            if verdict
+            else _written(assignment, standing, result, name)
+        )
+        lines = list(_lines(score)) if show_rubric else []
+        cards.append(Card(prompts[name], score, verdict, answer, lines))
     return pages.render(
         "feedback.html",
         assignment=assignment.name,
         result=result,
-        maximum=sum(mark.maximum for mark in result.marks),
-        pictures=pictures,
         standing=standing,
-        scores={score.question.name: score for score in standing.scores},
+        cards=cards,
+        marked_maximum=sum(s.question.maximum for s in standing.scores if s.points is not None),
     )
 
 
-def _picture(quantity: str, edges: list[float], reference: Any, answer: Any) -> Picture:
-    from matplotlib.ticker import MaxNLocator
+def _code(result: Result, verdict: AutoMark, score: Score) -> str:
+    """Her code where it lost points, with any other of her cells that the judge quotes."""
+    if score.points is None or score.points >= verdict.maximum:
+        return ""
+    quoted, own = pages.QUOTED.findall(verdict.explanation), result.code.get(verdict.question, "")
+    elsewhere = [line for line in quoted if line not in " ".join(own.split())]
+    others = [x for x in result.code.values() if any(q in " ".join(x.split()) for q in elsewhere)]
+    return Markup().join(markup.code(source, *quoted) for source in (own, *others[:1]) if source)
 
-    low, high, tallest = edges[0], edges[-1], max(*reference, *answer)
 
-    def across(value: float) -> float:
-        return round(_WIDTH * (value - low) / (high - low), 1)
+def _written(assignment: Assignment, standing: Standing, result: Result, name: str) -> str:
+    # What her code printed stays out, as her process has seen the hidden data.
+    if name in result.code:
+        return markup.code(result.code[name])
+    text = result.written.get(name, "")
+    shown = Shown.load(assignment, standing.student) if re.search(pictures.NAME, text) else None
+    html = Markup().join(shown.answer(name)) if shown else markup.markdown(text)
+    return Markup('<blockquote class="text">{}</blockquote>').format(html)
 
-    def outline(heights: list[float]) -> str:
-        steps = zip(heights, edges[1:], strict=True)
-        path = (f"V{_HEIGHT * (1 - height / tallest):.1f}H{across(edge)}" for height, edge in steps)
-        return f"M0 {_HEIGHT}{''.join(path)}V{_HEIGHT}"
 
-    values = [value for value in MaxNLocator(6).tick_values(low, high) if low <= value <= high]
-    ticks = [(across(value), f"{round(value, 10) + 0:g}") for value in values]
-    return Picture(quantity, outline(answer), outline(reference), ticks)
+def _lines(score: Score) -> Iterator[Line]:
+    """They add up to her points. A mark that was only typed says nothing of them."""
+    points, maximum, ticked = score.by_hand[0], score.question.maximum, score.ticked
+    if points is None or (points and not ticked):
+        return
+    for line in score.lines.values():
+        worth = rounded(line.worth(maximum))
+        if line in ticked:
+            yield Line(f"✓ {worth:g} of {worth:g}" if worth > 0 else f"{worth:g}", worth, line.text)
+        elif line.is_listed and worth > 0:
+            yield Line(f"✗ 0 of {worth:g}", 0, line.text)
+    if rest := rounded(points - sum(rounded(line.worth(maximum)) for line in ticked)):
+        yield Line(f"{rest:+g}", rest, "Adjusted by your marker.")

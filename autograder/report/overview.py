@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
+from autograder import pages, prompts
 from autograder.course import SETTINGS_FILE, Assignment
-from autograder.files import update
+from autograder.files import update, write_atomically
+from autograder.marking.work import Shown
 from autograder.record.deadlines import Deadline, Lateness
 from autograder.record.history import History
 from autograder.record.standings import Standing
@@ -14,13 +16,26 @@ from autograder.run.versions import judge_version
 def write(history: History, everyone: Sequence[Standing]) -> None:
     assignment, items = history.assignment, history.edition.items
     with_pages = {one.student: one for one in everyone if one.status in ("graded", "unreadable")}
+    asked, show_rubric = prompts.of(history.edition), Deadline.of(assignment).show_rubric
     for student, one in with_pages.items():
-        update(assignment.feedback(student), feedback.page(assignment, one))
+        update(assignment.feedback(student), feedback.page(assignment, one, asked, show_rubric))
+        if one.scores:
+            _write_work(assignment, student)
     for student in history.placed.keys() - with_pages.keys():
         assignment.feedback(student).unlink(missing_ok=True)
+        assignment.work(student).unlink(missing_ok=True)
     update(assignment.reports / "grades.csv", sheet.grades_csv(everyone, items))
-    page = class_page.page(assignment.name, everyone, items, cautions(assignment, everyone))
+    page = class_page.page(history, everyone, cautions(assignment, everyone))
     update(assignment.reports / "class.html", page)
+
+
+def _write_work(assignment: Assignment, student: str) -> None:
+    path, notebook = assignment.work(student), assignment.autograded(student)
+    if path.exists() and notebook.exists() and path.stat().st_mtime > notebook.stat().st_mtime:
+        return
+    if shown := Shown.load(assignment, student):
+        about = {"student": student, "assignment": assignment.name}
+        write_atomically(path, pages.render("work.html", blocks=shown.whole(), **about))
 
 
 def cautions(assignment: Assignment, everyone: Sequence[Standing]) -> list[str]:

@@ -7,6 +7,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 from autograder.course import Assignment
 from autograder.files import replacing
@@ -39,33 +40,44 @@ def _name(assignment: Assignment, one: Standing) -> str:
     return f"{sent.return_prefix}feedback-{assignment.name}{ending}" if ending in _FORMS else ""
 
 
-def _body(page: str) -> str:
-    """Notebook viewers remove drawings, so leave those out."""
-    return re.sub(
-        r"(?s)<figure>.*?</figure>", "", page.partition("<main>")[2].partition("</main>")[0]
-    )
+def _body(page: str) -> Any:
+    """Notebook viewers remove drawings and MathML, so leave out the one and go back to TeX."""
+    from bs4 import BeautifulSoup
+
+    body = BeautifulSoup(page.partition("<main>")[2].rpartition("</main>")[0], "html.parser")
+    for figure in body.select("figure"):
+        figure.decompose()
+    for points in body.select("header > span"):
+        points.insert(0, "Points: ")
+    for formula in body.select("math"):
+        signs = "$$" if formula.has_attr("display") else "$"
+        source = " ".join("".join(part.get_text() for part in formula.select("annotation")).split())
+        source = source.replace("<", r"\lt ").replace(">", r"\gt ")
+        formula.string = f"{signs}{source}{signs}"
+    return body
 
 
 def _as_notebook(page: str) -> str:
-    """One line of HTML, so that none of her text is read as Markdown or as maths."""
-    line = re.sub(r">\s*\n\s*<", "><", _body(page).strip()).replace("\n", "<br>").replace("\r", "")
-    line = re.sub(
-        r"[$\\]", r"<span>\g<0></span>", line.replace("</h3><span>", "</h3><span>Points: ")
+    """One line of HTML, so that her text is not read as Markdown or as maths a second time."""
+    body = _body(page)
+    for text in body.find_all(string=True):
+        if text.find_parent("pre") is None:
+            text.replace_with(text.replace("\n", " "))
+    parts = re.split(r"<math[^>]*>(.*?)</math>", str(body).strip().replace("\r", ""))
+    line = "".join(
+        part.replace("&amp;", "&") if at % 2 else re.sub(r"[$\\`]", r"<span>\g<0></span>", part)
+        for at, part in enumerate(parts)
     )
-    cell = {
-        "cell_type": "markdown",
-        "id": "feedback",
-        "metadata": {},
-        "source": f"<div>{line}</div>",
-    }
+    source = f"<div>{line}</div>".replace("\n", "<br>")
+    cell = {"cell_type": "markdown", "id": "feedback", "metadata": {}, "source": source}
     return json.dumps({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 5})
 
 
 def _as_script(page: str) -> str:
-    from bs4 import BeautifulSoup
-
-    text = BeautifulSoup(_body(page).replace("</h3>", ": "), "html.parser").get_text()
-    return "".join(f"# {line.strip()}\n" for line in text.splitlines() if line.strip())
+    body = _body(page)
+    for cell in body.select("td, th"):
+        cell.append("  ")
+    return "".join(f"# {line.rstrip()}\n" for line in body.get_text().splitlines() if line.strip())
 
 
 def _as_zip(page: str) -> bytes:

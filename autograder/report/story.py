@@ -22,7 +22,8 @@ def lines(history: History, student: str) -> Iterator[str]:
     result = Result.load(history.assignment.result(student))
     if counted and result and result.digest == counted.receipt.digest:
         for mark in (mark for mark in result.marks if mark.points < mark.maximum):
-            yield f"{mark.question}: {mark.finding}. {mark.explanation} {mark.evidence}".rstrip()
+            evidence = mark.evidence.replace("\n", " ")
+            yield f"{mark.question}: {mark.finding}. {mark.explanation} {evidence}".rstrip()
     yield (
         f"Hand-in {number_of(history, counted.receipt.id)} counts."
         if counted
@@ -48,14 +49,20 @@ def _told(history: History, event: events.Event, student: str) -> str:
             number = number_of(history, event.hand_in)
             points = changes.shown((event.points, event.maximum))
             extra = f" and {event.extra:g} extra" * bool(event.extra)
-            who = f" for {event.student}" * (event.student != student)
+            who = f" for {event.student}" * (event.student not in (student, ""))
             by, comment = (
                 f" by {event.marker}" * bool(event.marker),
                 f": “{event.comment}”" * bool(event.comment),
             )
-            return (
-                f"{event.question} in hand-in {number} was marked {points}{extra}{who}{by}{comment}"
-            )
+            request = f" Open request: “{event.request}”" * bool(event.request)
+            marked = f"{event.question} in hand-in {number} was marked {points}{extra}"
+            return f"{marked}{who}{by}{comment}{request}"
+        case events.SchemeLine() if event.marker and any(
+            event.id in mark.event.ticked
+            for mark in counting.marks(history, student, event.question)
+        ):
+            item = f"The rubric item “{event.text}” of {event.question}"
+            return f"{item} was set to {event.points:g} by {event.marker}."
         case events.Scored() if event.student == student and event.points:
             points = ", ".join(f"{name} {changes.shown(p)}" for name, p in event.points.items())
             return f"Points: {points}" + f", less {event.percent_late:g}% for lateness" * bool(

@@ -32,7 +32,7 @@ class Owners:
 
 
 def student_id(label: str) -> str:
-    """Make a label fit to be a folder's name, and to stand unescaped in formgrader's pages."""
+    """Make a label fit to be a folder's name, and to stand unescaped in nbgrader's pages."""
     plain = "".join(c if c.isprintable() and c not in '<>:"/\\|?*' else "_" for c in label)
     return plain.encode()[:_MAX_ID_BYTES].decode(errors="ignore").strip(" .") or "_"
 

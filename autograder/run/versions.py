@@ -9,7 +9,14 @@ from autograder.files import digest, file_digest, package_folder
 
 _OURS = {
     "bayescourse": ("**/*.py", "data/*.csv"),
-    "autograder": ("repair/*.py", "run/*.py", "judge.py", "pictures.py"),
+    "autograder": (
+        "repair/*.py",
+        "run/*.py",
+        "judge.py",
+        "pictures.py",
+        "marking/notebook.py",
+        "pages/markup.py",
+    ),
 }
 
 

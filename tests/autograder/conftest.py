@@ -1,14 +1,18 @@
 import json
+import os
+import re
 from dataclasses import replace
 
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from autograder import grading
 from autograder.prepare import references
 from autograder.record.history import History
 from autograder.run.limits import Limits
 from autograder.run.sandbox import Folder
-from tests.autograder import cheap
+from book.browser import find_chromium
+from tests.autograder import browsing, cheap
 from tests.autograder.desk import Desk
 from tests.autograder.downloads import write
 
@@ -81,3 +85,52 @@ def desk(fresh_course):
 @pytest.fixture
 def cheaply(monkeypatch):
     cheap.install(monkeypatch)
+
+
+@pytest.fixture
+def three(desk, cheaply):
+    browsing.grade_three(desk)
+    return desk
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if (program := find_chromium()) is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("there is no Chromium on PATH")
+    with sync_playwright() as playwright:
+        expect.set_options(timeout=30_000)
+        yield playwright.chromium.launch(executable_path=program)
+
+
+@pytest.fixture
+def laptop(browser):
+    """Call it for a browser with storage of its own. No page may fail, or fetch from elsewhere."""
+    contexts, faults = [], []
+
+    def new(**options):
+        contexts.append(
+            context := browser.new_context(viewport={"width": 1366, "height": 680}, **options)
+        )
+        context.on("weberror", lambda error: faults.append(error.error))
+        elsewhere = re.compile(r"^https?://(?!127\.0\.0\.1:\d+/(\?|marks|item|work/))")
+        context.route(elsewhere, lambda route: (faults.append(route.request.url), route.abort()))
+        return context
+
+    yield new
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def serve():
+    """Call it to start `autograder mark`."""
+    servers = []
+
+    def start(desk, *options):
+        servers.append(browsing.Server(desk, *options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        server.kill()

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from autograder.cli import main
 from autograder.course import Course
-from autograder.marking import formgrader
+from autograder.marking import server
 from autograder.report import lms_sheet
 from autograder.roster import tables
 from tests.autograder.desk import Desk
@@ -58,15 +58,15 @@ def add_t1(tiny_course):
     shutil.copy(tiny_course.root / "course.toml", "course")
 
 
-def mark_everything(assignment, *_):
+def mark_everything(*_):
     for student, points in {"aquill": 5, "b_marsh": 2.5, "cvance": 4}.items():
-        Desk(assignment.course).mark(student, "why", points)
+        Desk(Course.open(Path("course"))).mark(student, "why", points)
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
 def test_from_init_to_the_filled_sheet(system, tiny_course, tmp_path, monkeypatch, cheaply):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(formgrader, "serve", mark_everything)
+    monkeypatch.setattr(server, "serve", mark_everything)
     write(tmp_path / "submissions.zip", messy_class(system, tiny_course))
     write(tmp_path, {"sheet.csv": sheet(system), "emailed.ipynb": notebook(tiny_course, why="")})
     steps = GUIDE.read_text("utf-8").split("\n## ")[1].replace("a1", "t1")

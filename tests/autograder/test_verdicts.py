@@ -30,7 +30,6 @@ def test_her_line_is_quoted_to_her_and_the_hidden_input_to_the_instructor(desk, 
     k = hand_in.grader.rubrics[0].data[0]["k"]
     evidence = f"Hidden input: k={k}, n=8. Yours is {k / 1000}, and it should be {(k + 1) / 10}."
     assert evidence in desk.run("history", "ada")
-    assert evidence in desk.assignment.autograded("ada").read_text()
 
 
 @pytest.mark.slow

@@ -56,7 +56,8 @@ def collect_with_warnings(answer: Any, request: Mapping[str, Any]) -> dict[str, 
             return {"finding": Finding.NO_ANSWER, "explanation": text}
         cause = traceback.format_exception_only(error)[0].strip()
         cause = str(error) if isinstance(error, ModelError) else cause
-        return {"finding": Finding.ERROR, "explanation": f"Running {name} failed. {cause[:400]}"}
+        text, line = f"Running {name} failed. {cause[:400]}", own_code.line_behind(error)
+        return {"finding": Finding.ERROR, "explanation": text, "line": line}
 
 
 def arguments(data: Mapping[str, Any]) -> dict[str, Any]:
@@ -99,6 +100,7 @@ def _draws(answer: Answer, data: dict[str, Any], request: Mapping[str, Any]) -> 
         found, slip = returned.named_draws(result, request["shapes"], request["name"])
         draws, count = returned.select(found, request["shapes"])
         evidence = {"draws": draws, "count": count, "slip": slip}
+        evidence["is_tuple"] = isinstance(result, tuple) and len(request["shapes"]) == 1
     except AnswerError as error:
         if not (fits and request.get("follows")):
             raise

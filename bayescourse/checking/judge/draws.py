@@ -20,8 +20,11 @@ _STEPS = "The question's chain would move {}. Check the proposal, and when a dra
 
 def verdict(examiner: Examiner) -> Verdict:
     rubric = examiner.rubric
-    found = [examiner.draws(case) for case in examiner.cases]
+    found: Found = [examiner.draws(case) for case in examiner.cases]
     reached = by_distribution(rubric, found)
+    for picked in _items(found) if reached.credit < 1 else ():
+        if by_distribution(rubric, picked).finding == Finding.CORRECT:
+            found, reached = picked, by_distribution(rubric, picked)
     if "steps" in rubric.expected[0] and reached.finding in (
         Finding.CORRECT,
         Finding.TOO_FEW_EFFECTIVE_DRAWS,
@@ -31,6 +34,21 @@ def verdict(examiner: Examiner) -> Verdict:
     if reached.credit and rubric.is_seeded and not _heeds_its_seed(examiner, found[0]["draws"]):
         named.append(Slip.SEED)
     return credit.with_slips(reached, named)
+
+
+def _items(found: Found) -> Iterator[Found]:
+    """A short tuple of arrays was read as chains, and may be the draws beside something else."""
+    counts = {len(x) for own in found for x in own["draws"].values()}
+    if all(own.get("is_tuple") for own in found) and len(counts) == 1 and max(counts) in (2, 3):
+        for at in range(count := counts.pop()):
+            yield [
+                {
+                    "draws": {name: x[at : at + 1] for name, x in own["draws"].items()},
+                    "count": own["count"] // count,
+                    "slip": Slip.EXTRA,
+                }
+                for own in found
+            ]
 
 
 def _rounding(draws: Draws, reference: comparison.Summary) -> float:

@@ -31,7 +31,10 @@ class Examiner:
         request = {"operation": operation, "name": self.rubric.name, "data": self.rubric.data[case]}
         reply = self.ask({**request, **self.always, **details})
         if "evidence" not in reply:
-            raise AnswerError(str(reply["finding"]), str(reply["explanation"]), case)
+            text, line = str(reply["explanation"]), reply.get("line")
+            if line and line not in text:
+                text = f"{text.rstrip('.')}. See `{line}`."
+            raise AnswerError(str(reply["finding"]), text, case)
         return reply["evidence"]
 
     def shapes(self, case: int) -> dict[str, list[int]]:

@@ -14,8 +14,9 @@ from bayescourse.checking.rubric import Case, Verdict
 
 # The share of the way from the naive model's score to the good one's that earns full marks.
 ENOUGH = 0.75
-# Where the naive model is very poor, right centres alone would get most of the way.
-_LEAST_COVERAGE = 0.7
+# Where the naive model is very poor, right centres alone would get most of the way. So central
+# 90% intervals must hold at least the first share of the outcomes, and 50% ones at most the second.
+_LEAST_COVERAGE, _MOST_COVERAGE = 0.7, 0.75
 _LEAST_MOVEMENT = 0.15
 QUANTILES = (np.arange(50) + 0.5) / 50
 
@@ -36,11 +37,8 @@ def verdict(examiner: Examiner) -> Verdict:
     text += (
         " Look for something in the data that your model leaves out, or a prior that fights them."
     )
-    if (held := _coverage(tables, rubric.expected)) < _LEAST_COVERAGE:
-        text = (
-            f"Your central 90% intervals hold only {held:.0%} of the outcomes. They are off "
-            "centre, or too narrow, as they would be without the noise of a new observation."
-        )
+    if miscalibration := _miscalibration(tables, rubric.expected):
+        text = miscalibration
     elif reached > ENOUGH / 2 and _ignore_the_data(tables, rubric.expected):
         reached, text = ENOUGH / 2, "Your predictions have the same centre whatever the data."
     scores = [
@@ -67,7 +65,7 @@ def skill(tables: list[np.ndarray], expected: list[Case]) -> float:
     pairs = zip(tables, expected, strict=True)
     gained = sum(1 - score(own, case["outcomes"]) / case["naive"] for own, case in pairs)
     reached = float(gained / sum(1 - case["good"] / case["naive"] for case in expected))
-    return reached if _coverage(tables, expected) >= _LEAST_COVERAGE else min(reached, ENOUGH / 2)
+    return min(reached, ENOUGH / 2) if _miscalibration(tables, expected) else reached
 
 
 def score(predicted: np.ndarray, outcomes: np.ndarray) -> float:
@@ -87,9 +85,18 @@ def _ignore_the_data(tables: list[np.ndarray], expected: list[Case]) -> bool:
     return bool(hers < _LEAST_MOVEMENT * true)
 
 
-def _coverage(tables: list[np.ndarray], expected: list[Case]) -> float:
-    shares = []
+def _miscalibration(tables: list[np.ndarray], expected: list[Case]) -> str:
+    """An outcome on the very end of an interval, as a count can be, goes in her favour."""
+    wide, narrow = [], []
     for own, case in zip(tables, expected, strict=True):
-        low, high = np.quantile(own, [0.05, 0.95], axis=0)
-        shares.append(np.mean((low <= case["outcomes"]) & (case["outcomes"] <= high)))
-    return float(np.mean(shares))
+        lowest, low, high, highest = np.quantile(own, [0.05, 0.25, 0.75, 0.95], axis=0)
+        wide.append(np.mean((lowest <= case["outcomes"]) & (case["outcomes"] <= highest)))
+        narrow.append(np.mean((low < case["outcomes"]) & (case["outcomes"] < high)))
+    if np.mean(wide) < _LEAST_COVERAGE:
+        return (
+            f"Your central 90% intervals hold only {np.mean(wide):.0%} of the outcomes. They are "
+            "off centre, or too narrow, as they would be without the noise of a new observation."
+        )
+    if np.mean(narrow) > _MOST_COVERAGE:
+        return f"Your central 50% intervals are too wide: they hold {np.mean(narrow):.0%}."
+    return ""

@@ -15,6 +15,7 @@ from autograder import cells
 from autograder.cli import main
 from autograder.course import Course
 from autograder.prepare.references import rubrics
+from autograder.record.history import History
 from tests.autograder.desk import Desk
 from tests.autograder.downloads import write
 
@@ -202,7 +203,8 @@ def test_code_marked_by_hand(author):
         assert shown[at].source == PLOT
         assert shown[at].outputs[0].text == "plotted 2\n"
         assert "image/png" in shown[at].outputs[1].data
-        assert "> - 3 points if it rises." in shown[at + 1].source
+    (line,) = History(desk.assignment, print).lines["line"].values()
+    assert (line.text, line.points) == ("if it rises.", 3)
     assert "own: line is not marked yet" in desk.run("export", fails=True)
     assert "41" not in re.sub(r"(?s).*<main>", "", desk.assignment.feedback("own").read_text())
 

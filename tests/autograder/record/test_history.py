@@ -141,7 +141,7 @@ def test_added_and_reworded_text_changes_no_answer_and_no_grade(marked):
         }
     )
     assert marked.exported() == GRADES
-    assert "<blockquote>By Ada.</blockquote>" in marked.assignment.feedback("aquill").read_text()
+    assert "<p>By Ada.</p>" in marked.assignment.feedback("aquill").read_text()
 
 
 def test_new_points_scale_the_marks_and_each_change_is_listed(marked):

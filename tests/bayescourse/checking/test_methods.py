@@ -110,6 +110,8 @@ def test_the_model_behind_a_fit(fitting, model, body, finding, credit):
         (lambda x: xr.Dataset({"theta": (("draw", "chain"), x.T)}), 1),
         (lambda x: {"rate": x}, 0.8),
         (lambda x: (x, 0.4), 0.8),
+        (lambda x: (x.ravel() > 0.5, x.ravel()), 0.8),
+        (lambda x: tuple(x[:2]), 1),
         (lambda x: x.round(2), 0.8),
         (lambda x: (x + 0.1).round(2), 0),
         (lambda x: {"theta": x * np.nan}, 0),
@@ -196,6 +198,7 @@ def test_an_open_question_gives_the_same_grades_under_any_secret(secret):
     assert (good, near, naive) == (1, 1, 0)
     assert 0.2 < weak < 0.9
     assert certain <= 0.5
+    assert "too wide" in verdict_on(partial(line, noise=2.3), rubric).explanation
 
 
 def test_a_forecast_from_good_priors_alone_earns_at_most_half():
