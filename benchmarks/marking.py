@@ -98,7 +98,7 @@ def ours(page: Page, assignment: Assignment) -> tuple[list[float], str]:
         worths = [float(x) for x in page.locator("#items strong").all_inner_texts()]
         for number in range(ANSWERS):
             ticked = {at + 1 for at in range(len(worths)) if rng.random() < 0.6}
-            hand_in = page.get_attribute("#answer", "data-shows")
+            hand_in = str(page.get_attribute("#answer", "data-shows"))
             given[hand_in] = sum(worths[at - 1] for at in ticked)
             for key in (keys := keys_for(ticked, len(worths))):
                 page.keyboard.press(key)
@@ -112,9 +112,10 @@ def ours(page: Page, assignment: Assignment) -> tuple[list[float], str]:
     everyone = books.balance(books.open_history(assignment, print), print)
     scores = ((one.counted, score) for one in everyone for score in one.scores)
     stored = {c.receipt.id: s.points for c, s in scores if c and s.mark}
+    right = sum(stored.get(id) == points for id, points in given.items())
     return times, (
         f"{statistics.mean(presses):.1f} keys an answer, and at most {max(presses)}; "
-        f"{sum(stored.get(id) == points for id, points in given.items())} of {ANSWERS} marks stored "
+        f"{right} of {ANSWERS} marks stored "
         f"as given; {start:.1f} s to start; the server {memory} MB"
     )
 

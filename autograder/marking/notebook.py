@@ -38,10 +38,13 @@ def compose(
             boxes[max(places, default=last)].append(_verdict(item, verdicts[item.name]))
         elif (answer := work.written[item.name]).code:
             marked_in_place[answer.code[-1]] = item
+            if answer.prose:
+                boxes[answer.place or last].append(_text(answer.prose, work.pictures, [item.name]))
         else:
             hers = _to_mark(_text(answer.text, work.pictures, [item.name]), item)
             boxes[last if answer.place is None else answer.place].append(hers)
-    answers, remaining = [answer.text for answer in work.written.values()], iter(runs)
+    answers = [text for answer in work.written.values() for text in (answer.text, answer.prose)]
+    remaining = iter(runs)
     shown: list[NotebookNode] = []
     for at, cell in enumerate(work.cells):
         if cell.is_code:
@@ -100,6 +103,10 @@ def _text(markdown: str, pictures: Mapping[str, Picture], questions: list[str]) 
 
 
 def _output(kind: str, content: str) -> NotebookNode:
+    if kind in ("html", "markdown"):
+        page = markup.cleaned(content) if kind == "html" else markup.markdown(content)
+        box = f'<div class="text output tex2jax_ignore" tabindex="0">{page}</div>'
+        return v4.new_output("display_data", data={"text/html": box})
     if kind == "png":
         return v4.new_output("display_data", data={"image/png": content})
     return v4.new_output("stream", name="stdout" if kind == "text" else "stderr", text=content)

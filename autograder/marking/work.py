@@ -38,6 +38,11 @@ class Shown:
         own = (cell for cell in self.cells if question in _ours(cell).get("answers", ()))
         return [block for cell in own for block in _blocks(cell, *faulty)]
 
+    def text(self, question: str) -> str:
+        """An answer without its code, or what that gave."""
+        own = (cell for cell in self.cells if question in _ours(cell).get("answers", ()))
+        return Markup("".join("".join(c["source"]) for c in own if c["cell_type"] != "code"))
+
     def results(self, question: str) -> list[str]:
         """What the code above an answer gave, with the nearest first."""
         found: list[str] = []
@@ -73,7 +78,9 @@ def _folded(cell: Cell) -> Iterator[str]:
 def _outputs(cell: Cell) -> Iterator[str]:
     for output in cell.get("outputs", ()):
         text = "".join(output.get("text", ""))
-        if "data" in output:
+        if "text/html" in output.get("data", ()):
+            yield Markup("".join(output["data"]["text/html"]))
+        elif "data" in output:
             yield markup.image(Picture("image/png", "".join(output["data"]["image/png"])))
         elif cells.is_check(cell):
             yield Markup('<p class="soft">{}</p>').format(text)

@@ -30,6 +30,7 @@ _CLEANER = nh3.Cleaner(
     tags={*_TAGS.split(), *_MATHML.split(), "img"},
     attributes={"*": set(_ATTRIBUTES.split()), "img": {"src", "alt"}},
     url_schemes={"data"},
+    url_relative="deny",
     filter_style_properties={
         *("text-align", "justify-items", "padding-left", "padding-right", "width", "border"),
         *(f"border-{side}" for side in ("top", "right", "bottom", "left")),
@@ -59,8 +60,10 @@ _MOST_STYLED = 100_000  # characters. A longer text is shown plain, which is qui
 _SHOWN_PICTURE = re.compile(r"image/(png|jpeg|gif|webp|bmp|svg\+xml)")
 
 
-def markdown(text: str, pictures: Mapping[str, Picture] | None = None, breaks: bool = False) -> str:
-    """Links and any tag that does more than style stay text. `breaks` keeps the ends of lines."""
+def markdown(
+    text: str, pictures: Mapping[str, Picture] | None = None, is_comment: bool = False
+) -> str:
+    """Links, and tags that do more than style, stay text. In a comment all tags do."""
     unshown = dict(pictures or {})
 
     def shown(found: re.Match[str]) -> str:
@@ -71,8 +74,13 @@ def markdown(text: str, pictures: Mapping[str, Picture] | None = None, breaks: b
             return f"[A picture that cannot be shown here ({html.escape(picture.kind)})]"
         return image(picture)
 
-    page = _rendered(text, breaks) if len(text) <= _MOST_STYLED else plain(text)
+    page = _rendered(text, is_comment) if len(text) <= _MOST_STYLED else plain(text)
     return Markup(re.sub(rf"!\[[^\[\]<>]*\]\(({NAME})\)|({NAME})", shown, page))
+
+
+def cleaned(page: str) -> str:
+    """Keep the text, tables and pictures of HTML that her code displayed."""
+    return Markup(_CLEANER.clean(page).strip())
 
 
 def image(picture: Picture) -> str:
@@ -107,7 +115,7 @@ def _coloured(source: str) -> list[str]:
 
 
 @functools.lru_cache(maxsize=256)
-def _rendered(text: str, breaks: bool) -> str:
+def _rendered(text: str, is_comment: bool) -> str:
     formulas: list[re.Match[str]] = []
 
     def set_aside(found: re.Match[str]) -> str:
@@ -117,7 +125,7 @@ def _rendered(text: str, breaks: bool) -> str:
         return f"\ue000{len(formulas) - 1}\ue001"
 
     text = _CODE_OR_MATHS.sub(set_aside, text.replace("\ue000", ""))
-    page = _parser(breaks, _tables_are_whole(text)).render(text)
+    page = _parser(is_comment, _tables_are_whole(text)).render(text)
     return _CLEANER.clean(_KEPT.sub(lambda kept: _formula(formulas, int(kept[1])), page)).strip()
 
 
@@ -134,8 +142,8 @@ def _tables_are_whole(text: str) -> bool:
 
 
 @functools.cache
-def _parser(breaks: bool, tables: bool) -> MarkdownIt:
-    parser = MarkdownIt("js-default", {"html": True, "breaks": breaks or not tables})
+def _parser(is_comment: bool, tables: bool) -> MarkdownIt:
+    parser = MarkdownIt("js-default", {"html": not is_comment, "breaks": is_comment or not tables})
     parser.disable(["link", "image", "autolink", "reference", "html_block"])
     parser.add_render_rule("html_inline", _tag)
     return parser if tables else parser.disable("table")

@@ -74,7 +74,8 @@ def shown(points: Points | None) -> str:
 def _cause(history: History, last: Numbered[Scored], now: Scored) -> str:
     before = last.event
     if before.hand_in != now.hand_in:
-        return "as another hand-in counts" if now.hand_in else "as no hand-in counts"
+        edited = " and the assignment changed" * (bool(before.task) and before.task != now.task)
+        return f"as another hand-in counts{edited}" if now.hand_in else "as no hand-in counts"
     if before.task != now.task:
         return "as the assignment changed"
     if max(history.repriced.values(), default=0) > last.number:

@@ -306,9 +306,8 @@ def _note(score: Score, marks: list[Numbered[Marked]], now: list[Numbered[Marked
         return ""
     given = f"The mark of {last.points:g} of {last.maximum:g} for {name}"
     if not now:
+        given = f"A mark for {name}" if last.ticked else given
         return f"{given} was given to another answer. It is kept, and does not count."
-    if last.maximum != score.question.maximum:
-        return f"{given} is scaled to the new maximum of {score.question.maximum:g}."
     # Only the gradebook can give the members of a group different marks.
     on_page = max((mark.number for mark in now if mark.event.sitting), default=0)
     latest = {mark.event.student: mark.event for mark in now if mark.number > on_page}

@@ -44,6 +44,7 @@ class Answer:
     state: Literal["found", "untouched", "not found"]
     place: int | None  # the last of her cells under the question
     code: tuple[int, ...] = ()  # her cells that answer a question which asks for code
+    prose: str = ""  # what she wrote beside that code
 
 
 def find(
@@ -78,6 +79,7 @@ class _Search:
         for cell in (cell for cell in handed_out if cell.role == "written" and cell.is_code):
             self._stubs.setdefault(cell.name, set()).add(normal(cell.source))
         self._code: dict[str, list[int]] = defaultdict(list)
+        self._sources: set[str] = set()  # of those cells
         self._stray_code: list[str] = []
 
     def read(self, at: int, cell: Cell) -> None:
@@ -118,7 +120,8 @@ class _Search:
         added += self._stray_code if name in self._stubs else []
         added = [text for text in added if text.strip()]
         if self._code[name]:
-            return Answer(own, "found", place, tuple(self._code[name]))
+            prose = "\n\n".join(x for x in self._text[name] if x not in self._sources).strip()
+            return Answer(own, "found", place, tuple(self._code[name]), prose)
         if own and name in self._stubs:
             return Answer("\n\n".join([own, *[_ADDED] * bool(added), *added]), "found", place)
         if own:
@@ -154,6 +157,7 @@ class _Search:
             self._untouched.add(question)
         else:
             self._code[question].append(at)
+            self._sources.add(cell.source)
             self._text[question].append(cell.source)
 
     def _place(self, cell: Cell, owner: str) -> None:

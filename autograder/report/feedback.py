@@ -76,12 +76,12 @@ def _code(result: Result, verdict: AutoMark, score: Score) -> str:
 
 def _written(assignment: Assignment, standing: Standing, result: Result, name: str) -> str:
     # What her code printed stays out, as her process has seen the hidden data.
-    if name in result.code:
-        return markup.code(result.code[name])
-    text = result.written.get(name, "")
-    shown = Shown.load(assignment, standing.student) if re.search(pictures.NAME, text) else None
-    html = Markup().join(shown.answer(name)) if shown else markup.markdown(text)
-    return Markup('<blockquote class="text">{}</blockquote>').format(html)
+    text, code = result.written.get(name, ""), result.code.get(name, "")
+    is_plain = not (code or re.search(pictures.NAME, text))
+    shown = None if is_plain else Shown.load(assignment, standing.student)
+    html = shown.text(name) if shown else markup.markdown("" if code else text)
+    quoted = Markup('<blockquote class="text">{}</blockquote>').format(html) if html else ""
+    return Markup().join([markup.code(code) if code else "", quoted])
 
 
 def _lines(score: Score) -> Iterator[Line]:

@@ -51,10 +51,13 @@ def serve(
 
 
 def _act_as_a_kernel(folder: Path) -> None:
+    import pandas as pd
     from matplotlib.figure import Figure
 
     from autograder.run.shell import shell
 
+    # Outside a notebook it leaves out the columns that a terminal has no room for.
+    pd.set_option("display.max_columns", 20)
     # Where IPython puts her folder: after the standard library, and before other packages.
     packages = [at for at, entry in enumerate(sys.path) if entry.endswith("-packages")]
     sys.path.insert(min(packages, default=0), "")

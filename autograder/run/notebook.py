@@ -8,6 +8,7 @@ import inspect
 import linecache
 from collections.abc import Container, Iterator, Sequence
 from multiprocessing.connection import Connection
+from typing import Any
 
 import matplotlib.pyplot as plt
 from IPython.core.interactiveshell import ExecutionInfo
@@ -104,18 +105,25 @@ class Notebook:
             value = asyncio.run(value)
         if shown and value is not None:
             self._namespace["_"] = value
-            outputs.write(f"{value!r}\n")
+            outputs.add_value(value)
 
 
 @contextlib.contextmanager
 def _showing(outputs: Outputs, figures: bool = True) -> Iterator[None]:
     show = plt.show
     plt.show = lambda *_, **__: outputs.add_figures() if figures else None
+    formatter: Any = shell().display_formatter
+
+    def display(value: Any, **_: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+        outputs.add_value(value)
+        return {}, {}  # So IPython has nothing more to publish.
+
+    formatted, formatter.format = formatter.format, display
     try:
         with contextlib.redirect_stdout(outputs), contextlib.redirect_stderr(outputs):  # type: ignore[type-var]
             yield
     finally:
-        plt.show = show
+        plt.show, formatter.format = show, formatted
 
 
 @contextlib.contextmanager

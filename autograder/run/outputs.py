@@ -1,14 +1,18 @@
-"""Capture what a cell shows, as text and PNG pictures only, up to a limit."""
+"""Capture what a cell shows, as text, tables and PNG pictures, up to a limit."""
 
 import base64
 import contextlib
 import io
+import re
+from typing import Any
 
 import matplotlib.pyplot as plt
+import pandas as pd
 
 MAX_CHARACTERS = 20_000
 MAX_FIGURES = 6
 _FIGURE_DPI = 80
+_RICH = {"_repr_markdown_": "markdown", "_repr_latex_": "markdown", "_repr_html_": "html"}
 
 
 class Outputs(io.TextIOBase):
@@ -28,6 +32,21 @@ class Outputs(io.TextIOBase):
                 self.items.append(["text", ""])
             self.items[-1][1] += kept if self._room else f"{kept}\n[The output is cut here.]\n"
         return len(text)
+
+    def add_value(self, value: Any) -> None:
+        """Take a value's rich form where its plain one hides columns, or is only its type."""
+        plain = repr(value)
+        is_rich = isinstance(value, pd.DataFrame) or re.fullmatch(r"<[\w.]+ object.*>", plain)
+        for method, kind in _RICH.items() if is_rich and not isinstance(value, type) else ():
+            with contextlib.suppress(Exception):
+                rich = getattr(value, method)()
+                # Without what differs from run to run, and what only takes room.
+                rich = re.sub(r'(?s)<style.*?</style>| (id|class)="[^"]*"', "", rich)
+                if len(rich) < self._room:
+                    self._room -= len(rich)
+                    self.items.append([kind, rich])
+                    return
+        self.write(f"{plain}\n")
 
     def add_error(self, error: BaseException, line: int | None) -> None:
         self.items.append(["error", f"Line {line}: {type(error).__name__}: {str(error)[:1000]}"])

@@ -93,7 +93,7 @@ class CellRun:
         """Yield what the cell showed, taking on trust nothing that the student's process sent."""
         for item in self.outputs[:_MAX_OUTPUTS] if isinstance(self.outputs, list) else ():
             match item:
-                case ["text" | "error" as kind, str(text)]:
+                case ["text" | "error" | "html" | "markdown" as kind, str(text)]:
                     yield kind, text[:_MAX_TEXT].encode(errors="replace").decode()
                 case ["png", str(picture)] if _PICTURE.fullmatch(picture):
                     yield "png", picture

@@ -53,7 +53,9 @@ def test_an_error_does_not_show_her_the_hidden_data(quick, form):
     quick.set(
         "mean_rate-answer", f"def mean_rate(k, n):\n    n1 = 0\n    return {{}}[f'n1 {form}']"
     ).grade()
-    assert re.findall(r"\w*\d", quick.marks["mean_rate"].explanation) == ["n1"]
+    cause, line = quick.marks["mean_rate"].explanation.split(" See ")
+    assert re.findall(r"\w*\d", cause) == ["n1"]
+    assert line == f"`return {{}}[f'n1 {form}']`."
 
 
 def test_an_error_in_a_key_names_its_line_before_any_reference_is_made(fresh_course, monkeypatch):

@@ -113,7 +113,7 @@ function drawRivals(marks, question) {
     const numbered = listedItems().flatMap((item, at) => (mark.ticked.includes(item.line.id) ? [at + 1] : []));
     const says = [
       mark.points === null ? "no points given" : `${mark.points} of ${question.maximum}`,
-      mark.extra && `${mark.extra} extra`, numbered.length && `items ${numbered.join(" ")}`,
+      mark.extra && `${mark.extra} extra`, numbered.length && `ticked ${numbered.map(n => `#${n}`).join(" ")}`,
       mark.comment && `“${mark.comment}”`, mark.request && `request “${mark.request}”`,
     ];
     const button = element("button", {onclick: () => (keep(mark), byId("answer").focus())}, "Keep this one");

@@ -56,8 +56,8 @@ def test_a_stale_tab_makes_a_conflict_and_erases_nothing(three, server, tab, lap
     tab.press("1", "2").type("c", "Newer.", "Escape").saved()
     stale.type("c", "Older.", "Escape").press("3").page.unroute("**/marks*")
     for each in (stale, tab):
-        expect(each["conflict"]).to_contain_text("Ines: 4 of 5, items 1 2, “Newer.”")
-        expect(each["conflict"]).to_contain_text("Jo: 1 of 5, items 3, “Older.”")
+        expect(each["conflict"]).to_contain_text("Ines: 4 of 5, ticked #1 #2, “Newer.”")
+        expect(each["conflict"]).to_contain_text("Jo: 1 of 5, ticked #3, “Older.”")
     stale.type("c", " More.", "Escape").saved()
     assert "different marks from Ines and Jo" in three.run("export", fails=True)
     expect(tab["conflict"]).to_contain_text("More.")

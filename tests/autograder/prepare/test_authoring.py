@@ -14,6 +14,7 @@ from nbformat import v4
 from autograder import cells
 from autograder.cli import main
 from autograder.course import Course
+from autograder.marking.work import Shown
 from autograder.prepare.references import rubrics
 from autograder.record.history import History
 from tests.autograder.desk import Desk
@@ -216,6 +217,27 @@ def test_code_marked_by_hand(author):
     ):
         desk.run("grade", desk.file("new.ipynb", hand_in(desk, **changes)), "--student", "own")
         assert desk.column("line")["own"] == wanted
+
+
+def test_the_marker_sees_all_that_stands_under_a_question_for_code(author):
+    desk = author.released()
+    shows = (
+        "import pandas as pd\nfrom IPython.display import Markdown, display\n"
+        "frame = pd.DataFrame({f'column_{n}': [12345.6789] for n in range(12)})\n"
+        "display(Markdown('**so** $x^2$'), frame.style.set_caption('Mine<script>1</script>'))\nframe"
+    )
+    content = json.loads(hand_in(desk, line=shows))
+    at = [cell["id"] for cell in content["cells"]].index("line")
+    content["cells"].insert(at + 1, {"cell_type": "markdown", "source": "It *rises*."})
+    desk.grade({"ada.ipynb": json.dumps(content)})
+    answer = "".join(Shown.load(desk.assignment, "ada").answer("line"))
+    assert answer.count(">column_6</th>") == 2
+    assert all(x in answer for x in ("<strong>so", "<msup>", "<caption>Mine<", "<em>rises"))
+    feedback = desk.assignment.feedback("ada").read_text()
+    assert ("<em>rises" in feedback, "column_6" in feedback) == (True, False)
+    desk.mark("ada", "line", 2)
+    desk.run("grade", "--force")
+    assert desk.column("line") == {"ada": "2"}
 
 
 def test_an_assignment_that_is_all_marked_by_hand_needs_no_key(author):

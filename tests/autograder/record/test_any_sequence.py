@@ -20,8 +20,10 @@ import pytest
 from autograder import grading, pipeline
 from autograder.course import Course
 from autograder.errors import CourseError
-from autograder.record import books
+from autograder.marking import content
+from autograder.record import books, marks
 from autograder.record.arrivals import Brought
+from autograder.record.events import Marked
 from autograder.report.export import Request
 from tests.autograder.downloads import ADA, BO, NO_PRIOR, RIGHT, SYSTEMS, entry, sheet, write
 
@@ -76,10 +78,10 @@ class Day:
     def folder(self, works):
         self.clock += 1
         folder = self.root.parent / f"download{self.clock}"
-        for who, (number, content) in works.items():
+        for who, (number, text) in works.items():
             when = (f"2030-02-03-10-{number:02}-00", f"Feb 3, 2030 10{number:02} AM")
             name = entry(self.system, who, "q1.ipynb", when, number)
-            os.utime(write(folder, {name: content}) / name, (0, 2e9 + 3600 * number))
+            os.utime(write(folder, {name: text}) / name, (0, 2e9 + 3600 * number))
         return folder
 
     def counted(self, student):
@@ -136,6 +138,21 @@ class Day:
             ):
                 assert database.execute(MARK, [share * self.maximum, student]).rowcount == 1
 
+    def mark_on_the_page(self):
+        """She sees the marks that stand, and hers arrives twice."""
+        student, history = self.rng.choice(self.people).username, self.history()
+        if (work := self.counted(student)) and self.maximum:
+            self.marks[student, work.text] = share = self.rng.randrange(6) / 5
+            shown = content.entry(
+                [s for s in books.balance(history, print) if s.student == student]
+            )
+            answer, sitting = shown["answers"]["why"], f"{self.rng.random()}"
+            seen = {sitting: 1} | (answer["marks"][0]["seen"] if answer["marks"] else {})
+            subject = "", "why", shown["id"], answer["digest"], self.maximum
+            mark = Marked(*subject, share * self.maximum, 0, "", "Jo", sitting=sitting, seen=seen)
+            assert [len(marks.take(history, [mark]).new) for _ in range(2)] == [1, 0]
+            books.balance(history, print)
+
     def edit_source(self):
         path = self.root / "source/q1/q1.ipynb"
         source, before = json.loads(path.read_bytes()), self.maximum
@@ -164,11 +181,11 @@ class Day:
             else:
                 assert grade == ""
             page = self.root / f"feedback/{student}/q1/q1.html"
-            assert f"<blockquote>{work.text}<" in page.read_text() if work else not page.exists()
+            assert f"<p>{work.text}<" in page.read_text() if work else not page.exists()
 
 
 STEPS = ["new_download", "old_download", "wrong_download", "place", "undo", "edit_source", "export"]
-STEPS += ["mark"] * 4
+STEPS += ["mark"] * 3 + ["mark_on_the_page"]
 
 
 @pytest.fixture(scope="module")

@@ -325,7 +325,7 @@ def test_an_anonymous_class_is_marked_and_the_marks_follow_the_names(desk):
         page = nbformat.reads(archive.read("anon_x7Kq2_880011_feedback-t1.ipynb").decode(), 4)
     nbformat.validate(page)
     assert "9 of 15" in page.cells[0].source
-    assert "<span>$</span>5 *and* &lt;b&gt;" in page.cells[0].source
+    assert "<span>$</span>5 <em>and</em>" in page.cells[0].source
     assert "anonymous" in desk.run("export", "--sheet", roster, fails=True)
     desk.grade({entry("Canvas", ADA, "t1.ipynb"): notebook(desk.course, why="$5 *and* <b>")})
     assert desk.exported() == {"aquill": "9", "b_marsh": ""}
