@@ -53,6 +53,7 @@ _CODE_OR_MATHS = re.compile(
     | \\\\\((?P<parenthesised>.{1,2000}?)\\\\\)
     """
 )
+_CONDITIONAL = re.compile(r"(\([^()|`\\]{1,40})\|(?=[^()|`]{1,40}\))")  # P(H|D) in a table
 _KEPT = re.compile("\ue000(\\d+)\ue001")
 # The converter recurses in compiled code, where going too deep would end the process.
 _MOST_NESTING, _DEFINITION = 400, re.compile(r"\\\w*(def|let|command|Operator)\b")
@@ -125,12 +126,13 @@ def _rendered(text: str, is_comment: bool) -> str:
         return f"\ue000{len(formulas) - 1}\ue001"
 
     text = _CODE_OR_MATHS.sub(set_aside, text.replace("\ue000", ""))
+    text = re.sub(r"(?m)^ *\|.*", lambda row: _CONDITIONAL.sub(r"\1\\|", row[0]), text)
     page = _parser(is_comment, _tables_are_whole(text)).render(text)
     return _CLEANER.clean(_KEPT.sub(lambda kept: _formula(formulas, int(kept[1])), page)).strip()
 
 
 def _tables_are_whole(text: str) -> bool:
-    """A table drops whatever a bar, as in P(H|D), pushes past its last column."""
+    """A table drops whatever a bar, as in |x|, pushes past its last column."""
     rows = re.sub(r"\\\|", "", text).splitlines()
     width = 0
     for row in (row.strip() for row in rows):

@@ -23,9 +23,9 @@ def report(history: History, everyone: Sequence[Standing], say: Say) -> None:
         if (
             before
             and (before.event.points or now.points)
-            and (moves := list(_moves(before, now, one)))
+            and (moves := list(_moves(history, before, now, one)))
         ):
-            lines.append(f"  {student}, {_cause(history, before, now)}: {'; '.join(moves)}")
+            lines.append(f"  {student}, {_cause(history, before, now, one)}: {'; '.join(moves)}")
     if lines:
         say("\n".join(["These scores moved:", *lines]))
     # Stored last, so that a run which is killed lists them again.
@@ -40,7 +40,9 @@ def scored(one: Standing) -> Scored:
     )
 
 
-def _moves(before: Numbered[Scored], now: Scored, one: Standing | None) -> Iterator[str]:
+def _moves(
+    history: History, before: Numbered[Scored], now: Scored, one: Standing | None
+) -> Iterator[str]:
     was = dict(before.event.points)
     if not (was and now.points):
         yield f"{shown(_sum(was))} → {shown(_sum(now.points))}"
@@ -51,8 +53,11 @@ def _moves(before: Numbered[Scored], now: Scored, one: Standing | None) -> Itera
         elif (mark := score.mark) and mark.number > before.number:
             given = mark.event
             is_scaled = given.points is not None and given.maximum != score.question.maximum
+            is_repriced = given.ticked and history.repriced[given.question] > mark.number
             by_hand = ((given.points or 0) + given.extra, given.maximum)
-            was[given.question] = by_hand if is_scaled else now.points[given.question]
+            was[given.question] = (
+                by_hand if is_scaled or is_repriced else now.points[given.question]
+            )
     for question in was | now.points:
         if was.get(question) != now.points.get(question):
             yield f"{question} {shown(was.get(question))} → {shown(now.points.get(question))}"
@@ -71,7 +76,7 @@ def shown(points: Points | None) -> str:
     return f"{'unmarked' if points[0] is None else format(points[0], 'g')}/{points[1]:g}"
 
 
-def _cause(history: History, last: Numbered[Scored], now: Scored) -> str:
+def _cause(history: History, last: Numbered[Scored], now: Scored, one: Standing | None) -> str:
     before = last.event
     if before.hand_in != now.hand_in:
         edited = " and the assignment changed" * (bool(before.task) and before.task != now.task)
@@ -80,5 +85,7 @@ def _cause(history: History, last: Numbered[Scored], now: Scored) -> str:
         return "as the assignment changed"
     if max(history.repriced.values(), default=0) > last.number:
         return "as a rubric item changed"
+    if one and any(s.mark and s.mark.number > last.number and s.scale != 1 for s in one.scores):
+        return "as a mark was given when its question had other points"
     is_later = before.percent_late != now.percent_late
     return "as a date changed or became known" if is_later else "as it was judged again"

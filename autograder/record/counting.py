@@ -97,7 +97,9 @@ def standing(marks: Sequence[Numbered[Marked]]) -> list[Numbered[Marked]]:
         if not mark.event.sitting
     ][-1:]
     after = entered[0].number if entered else 0
-    left = entered + [mark for mark in marks if mark.event.sitting and mark.number > after]
+    later = (mark for mark in marks if mark.event.sitting and mark.number > after)
+    # Two commands at once may each have stored the same mark.
+    left = entered + list({(mark.event.sitting, mark.event.step): mark for mark in later}.values())
 
     def is_replaced(mark: Numbered[Marked]) -> bool:
         given = mark.event

@@ -100,6 +100,7 @@ class SchemeLine:
     points: float
     maximum: float  # of the question then
     written: tuple[str, float] | None = None  # its text and points in the notebook, if it is there
+    place: int = 0  # among the lines there
     is_listed: bool = True  # If not, it still counts for the marks that have it.
     marker: str = ""  # who changed it on the page
 

@@ -1,11 +1,13 @@
 """A written question's mark scheme, as lines with points that a marker ticks."""
 
-import difflib
+import itertools
 import re
 import uuid
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from difflib import SequenceMatcher
 
+from autograder.edition import Item
 from autograder.record.events import SchemeLine
 from autograder.record.history import History
 
@@ -15,8 +17,8 @@ _FORMS = (
     re.compile(rf"(?is)(?P<text>.+?) *[(\[]{_POINTS}[)\]]\.?"),
 )
 _BULLET = r"(?:[-*+]|\d+[.)]) +"
-# A reworded line keeps its marks if it is at least this much like the old one.
-_ALIKE = 0.6
+# A line keeps its marks if it is this much like the old one: in the same place, and anywhere.
+_REWORDED, _MOVED = 0.6, 0.9
 
 
 @dataclass(frozen=True)
@@ -43,40 +45,42 @@ def read(text: str) -> Scheme:
 def note(history: History, schemes: Mapping[str, Scheme]) -> None:
     """Follow what has changed in the notebook's schemes. Edits on the page stand until it does."""
     for item in (item for item in history.edition.items if item.is_written):
-        known = history.lines.get(item.name, {})
-        written = schemes[item.name].lines
-        if sorted(written) != sorted(line.written for line in known.values() if line.written):
-            history.add(*_changes(item.name, item.maximum, written, list(known.values())))
+        known = list(history.lines.get(item.name, {}).values())
+        before = [x.written for x in sorted(known, key=lambda x: x.place) if x.written]
+        if (written := schemes[item.name].lines) != before:
+            history.add(*_changes(item, written, known))
 
 
 def _changes(
-    question: str, maximum: float, written: list[tuple[str, float]], known: list[SchemeLine]
+    item: Item, written: list[tuple[str, float]], known: list[SchemeLine]
 ) -> Iterator[SchemeLine]:
-    pairs = sorted(
-        (
-            (
-                -difflib.SequenceMatcher(
-                    None, text, (line.written or [line.text])[0], False
-                ).ratio(),
-                at,
-                n,
-            )
-            for at, (text, _) in enumerate(written)
-            for n, line in enumerate(known)
-        ),
-    )
-    matched: dict[int, int] = {}
-    for unlike, at, number in pairs:
-        if -unlike >= _ALIKE and at not in matched and number not in matched.values():
-            matched[at] = number
+    matched = _matches([text for text, _ in written], known)
     for at, (text, points) in enumerate(written):
-        old = known[matched[at]] if at in matched else None
-        if old and old.written == (text, points):
-            # Its points stay as the author sees them, also if the question's have changed.
-            yield replace(old, maximum=maximum, marker="")
-        else:
-            id = old.id if old else uuid.uuid4().hex[:8]
-            yield SchemeLine(question, id, text, points, maximum, (text, points))
-    for number, line in enumerate(known):
-        if line.written and number not in matched.values():
+        new = SchemeLine(
+            item.name, uuid.uuid4().hex[:8], text, points, item.maximum, (text, points), at
+        )
+        if old := matched.get(at):
+            new = replace(new, id=old.id)
+        # What was edited on the page stands, unless that part of the line is what has changed.
+        if old and old.written and old.written[0] == text:
+            new = replace(new, text=old.text, is_listed=old.is_listed)
+        if old and old.written and old.written[1] == points:
+            new = replace(new, points=old.points)
+        yield new
+    for line in known:
+        if line.written and line not in matched.values():
             yield replace(line, written=None, is_listed=False, marker="")
+
+
+def _matches(texts: list[str], known: list[SchemeLine]) -> dict[int, SchemeLine]:
+    def likeness(pair: tuple[int, SchemeLine]) -> float:
+        at, line = pair
+        ratio = SequenceMatcher(None, texts[at], (line.written or [line.text])[0], False).ratio()
+        return ratio * (ratio >= (_REWORDED if line.written and line.place == at else _MOVED))
+
+    matched: dict[int, SchemeLine] = {}
+    pairs = filter(likeness, itertools.product(range(len(texts)), known))
+    for at, line in sorted(pairs, key=likeness, reverse=True):
+        if line not in matched.values():
+            matched.setdefault(at, line)
+    return matched

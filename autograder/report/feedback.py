@@ -89,11 +89,16 @@ def _lines(score: Score) -> Iterator[Line]:
     points, maximum, ticked = score.by_hand[0], score.question.maximum, score.ticked
     if points is None or (points and not ticked):
         return
+    rest = rounded(points - sum(rounded(line.worth(maximum)) for line in ticked))
+    is_deducted = points and all(line.points <= 0 for line in ticked)
+    if is_deducted:
+        yield Line(f"{rest:g}", rest, "Before deductions.")
     for line in score.lines.values():
         worth = rounded(line.worth(maximum))
         if line in ticked:
-            yield Line(f"✓ {worth:g} of {worth:g}" if worth > 0 else f"{worth:g}", worth, line.text)
-        elif line.is_listed and worth > 0:
+            label = f"✓ {worth:g} of {worth:g}" if worth > 0 else f"{worth:g}"
+            yield Line(label, worth, line.text)
+        elif line.is_listed and worth > 0 and not is_deducted:
             yield Line(f"✗ 0 of {worth:g}", 0, line.text)
-    if rest := rounded(points - sum(rounded(line.worth(maximum)) for line in ticked)):
+    if rest and not is_deducted:
         yield Line(f"{rest:+g}", rest, "Adjusted by your marker.")

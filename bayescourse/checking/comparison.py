@@ -117,7 +117,7 @@ def difference(draws: Mapping[str, np.ndarray], reference: Summary) -> Differenc
             text = f"Every draw of {labels[column]} is the same."
             return Difference(np.inf, column, Finding.DRAWS_THAT_NEVER_VARY, text)
         elif _is_repeated(values):
-            text = f"The same run of draws of {labels[column]} occurs again. Each must be new."
+            text = f"The same run of draws of {labels[column]} comes again, or backwards. Each must be new."
             return Difference(np.inf, column, Finding.REPEATED_DRAWS, text)
         elif not reference["discrete"][column]:
             worth[column] = min(worth[column], len(np.unique(values)))
@@ -204,10 +204,12 @@ def _effective(events: np.ndarray) -> np.ndarray:
 
 
 def _is_repeated(values: np.ndarray) -> bool:
-    flat = np.ascontiguousarray(values).ravel()
+    """Whether the first draws come again or are mirrored, as when random numbers are reused."""
+    flat = values.ravel() + 0.0  # which leaves no negative zero
     opening = flat[:_OPENING]
     varied = np.count_nonzero(np.diff(opening)) >= _OPENING // 5
-    return bool(varied) and opening.tobytes() in flat[1:].tobytes()
+    others = flat[1:], flat[::-1], 0.0 - flat[::-1]
+    return bool(varied) and any(opening.tobytes() in other.tobytes() for other in others)
 
 
 def overlay(draws: Mapping[str, np.ndarray] | None, reference: Summary, column: int) -> Overlay:

@@ -58,8 +58,9 @@ function findAnswer() {
 }
 
 function chooseQuestion() {
-  const rows = state.questions.map(question => {
-    const left = leftIn(question).length, entry = state.entries.find(one => one.id === state.entry.id) ?? state.entries[0];
+  const entry = state.entries.find(one => one.id === state.entry.id) ?? state.entries[0];
+  const rows = (entry ? state.questions : []).map(question => {
+    const left = leftIn(question).length;
     const text = `${question.title}${left ? ` (${left} left)` : ""}. This student: ${summaryOf(entry, question)}`;
     return [text, () => go(entry, question), question];
   });

@@ -88,12 +88,16 @@ function givePoints(points) {
   else give({points, adjustment: points - worthOf(ticked, state.question)});
 }
 
+// The same ticks give the same points in any order. Only what a marker typed is carried along.
 function toggle(item) {
-  const mark = markOf(state.entry, state.question), {id} = item.line;
+  const {question} = state, mark = markOf(state.entry, question), {id} = item.line;
   const ticked = mark.ticked.includes(id) ? mark.ticked.filter(other => other !== id) : [...mark.ticked, id];
-  // The first item takes the place of points that were typed, unless it is a deduction from them.
-  const adjustment = mark.ticked.length ? mark.adjustment : item.worth < 0 ? mark.points ?? state.question.maximum : 0;
-  give({ticked, adjustment, points: item.worth < 0 && adjustment > 0 ? rounded(Math.min(adjustment, state.question.maximum)) : null});
+  const earns = one => one.worth > 0;
+  const hasEarned = question.items.some(one => earns(one) && mark.ticked.includes(one.line.id));
+  const start = mark.points ?? (listedItems().some(earns) ? 0 : question.maximum);
+  // Points that were typed give way to the first item that earns some. A deduction comes off them.
+  const adjustment = earns(item) && !hasEarned ? 0 : mark.ticked.length ? mark.adjustment : start;
+  give({ticked, adjustment, points: !earns(item) && adjustment > 0 ? rounded(Math.min(adjustment, question.maximum)) : null});
 }
 
 function giveFull() {

@@ -77,9 +77,10 @@ function drawMark(entry, question) {
   setText("refusal", numbers.refusal);
   const items = rounded(worthOf(mark.ticked, question)), gap = rounded(mark.points - items);
   const automatic = question.is_written ? "No answer was found, so this is 0 unless you mark it." : `The judge's ${answer.automatic} counts unless you give points.`;
+  const adjusted = items < 0 && mark.points ? `That is ${gap}, less ${-items}.` : `The items give ${items}, adjusted by ${gap > 0 ? "+" : ""}${gap}.`;
   setText("remark", [
     mark.points === null ? (answer.automatic === null ? "Not marked yet." : automatic) : mark.marker && `Marked by ${mark.marker}.`,
-    mark.ticked.length && gap ? `The items give ${items}, adjusted by ${gap > 0 ? "+" : ""}${gap}.` : "",
+    mark.ticked.length && gap ? adjusted : "",
     answer.note,
   ].filter(Boolean).join(" "));
 }

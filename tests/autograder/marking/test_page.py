@@ -134,6 +134,8 @@ def test_changing_an_items_points_changes_every_mark_that_has_it(three, serve, l
     expect(tab["editor"]).to_be_hidden()
     tab.press("4").saved()
     assert [stored(three, who)[0] for who in three.rows()] == [4, 2, 1.5]
+    for keys, points in (("x41", "2.5"), ("x14", "2.5"), ("x141", "0"), ("x4", "0"), ("a4", "4.5")):
+        expect(tab.press(*keys)["points"]).to_have_value(points)
     assert "aquill, as a rubric item changed: why 3/5 → 4/5" in server.stop()
 
 

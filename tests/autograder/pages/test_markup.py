@@ -81,7 +81,8 @@ def test_no_text_gets_a_script_a_link_or_a_place_outside_its_box():
         ("$\\nosuch{x}$", "code", "$\\nosuch{x}$"),
         ("It costs $5 and $6.", "p", "It costs $5 and $6."),
         ("if a <b and c> d", "p", "if a <b and c> d"),
-        ("| a |\n| --- |\n| P(H|D) is 3 |", "p", "| a |\n| --- |\n| P(H|D) is 3 |"),
+        ("| a |\n| --- |\n| P(H|D) is 3 |", "td", "P(H|D) is 3"),
+        ("| a |\n| --- |\n| so |x| is 3 |", "p", "| a |\n| --- |\n| so |x| is 3 |"),
     ],
 )
 def test_what_she_wrote_is_shown(text, selector, shown):

@@ -40,6 +40,7 @@ def test_the_marks_that_stand_are_those_that_nobody_built_on(seed):
             )
             parents.append(shown)
         wanted = {given[at].points for at in set(range(len(given))) - set().union(*parents)}
+        given += rng.sample(given, 1)
         rng.shuffle(given)
         standing = counting.standing([Numbered(*both) for both in enumerate(given, start=1)])
         assert {mark.event.points for mark in standing} == wanted

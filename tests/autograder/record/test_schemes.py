@@ -45,13 +45,20 @@ def test_marks_follow_their_lines_through_edits_of_the_notebook(three):
         Marked("", "why", *subject, 5, 3, 0, "", "Jo", [first, third], sitting="s", seen={"s": 1})
     )
 
+    said = []
+
     def after(old, new):
         three.edit(source, old, new)
-        three.run("grade")
+        said.append(three.run("grade"))
         return three.column("why")["aquill"]
 
-    assert after("names the prior.", "names the prior, too.") == "3"
+    assert after("- 2 points: names", "- 3 points: names") == "4"
+    assert "aquill, as the assignment changed: why 3/5 → 4/5" in said[0]
+    assert after("- 3 points: names the prior.", "- 2 points: names the prior, too.") == "3"
     assert after('"- 2 points: names', '"- 1 point: is brief.\\n", "- 1 point: names') == "2"
     assert after('"points": 5', '"points": 10') == "4"
     assert after('"points": 10', '"points": 5') == "2"
     assert after("- 1 point: gives $a + b$.", "- 1 point: something else entirely.") == "2"
+    three.edit(source, "Accept any wording.", "- 1 point: names the model, too.")
+    assert after("- 1 point: names the prior, too.", "") == "2"
+    assert not History(three.assignment, print).lines["why"][first].is_listed

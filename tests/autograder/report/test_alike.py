@@ -1,14 +1,11 @@
 import random
 import re
-import tomllib
-from pathlib import Path
 
 import pytest
 
 from autograder.record.results import Result
 from autograder.report import alike
 
-LABELLED = Path(__file__).parents[3] / "benchmarks" / "fairness" / "labelled-answers"
 WORDS = [f"word{n}" for n in range(400)]
 
 
@@ -38,11 +35,29 @@ def test_one_line_answers_are_never_listed():
     assert listed(codes=[code, code, {"fit": "fit = None"}]) == set()
 
 
-def test_code_with_other_names_is_listed_among_answers_in_styles_of_their_own():
-    answers = tomllib.loads((LABELLED / "a3.toml").read_text())["answer"]
-    right = [
-        x["code"] for x in answers if (x["question"], x["label"]) == ("predict_gains", "right")
-    ]
-    codes = [{"predict_gains": code} for code in right]
-    codes.append({"predict_gains": re.sub(r"(?<![.\"'])\b(gain|before|rng)\b", r"my_\1", right[0])})
-    assert listed(codes=codes) == {(0, len(right))}
+OWN_MODELS = [
+    """def predict(g, x, y, new_g):
+    def model():
+        with numpyro.plate("group", 3):
+            level = numpyro.sample("level", dist.Normal(0, 10))
+            slope = numpyro.sample("slope", dist.Normal(0, 1))
+        scale = numpyro.sample("scale", dist.HalfNormal(8))
+        numpyro.sample("y", dist.StudentT(4, level[g] + slope[g] * x, scale), obs=y)
+    found = as_draws(bc.fit(model))
+    return found["level"].reshape(-1, 3)[:, new_g]""",
+    """def lines(g, x, y=None):
+    with numpyro.plate("group", 3):
+        a = numpyro.sample("a", dist.Normal(0, 10))
+        s = numpyro.sample("s", dist.Gamma(4, 0.5))
+    b = numpyro.sample("b", dist.Normal(0, 1))
+    numpyro.sample("y", dist.Normal(a[g] + b * x, s[g]), obs=y)
+
+def predict(g, x, y, new_g):
+    result = bc.fit(lines, {"g": g, "x": x, "y": y})
+    return bc.predict(lines, {"g": new_g, "x": 0}, result).posterior_predictive["y"]""",
+]
+
+
+def test_code_with_other_names_is_listed_and_another_way_to_the_same_end_is_not():
+    renamed = re.sub(r'(?<!")\b(level|slope|found)\b', r"my_\1", OWN_MODELS[0])
+    assert listed(codes=[{"predict": code} for code in (*OWN_MODELS, renamed)]) == {(0, 2)}

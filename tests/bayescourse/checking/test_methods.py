@@ -116,6 +116,7 @@ def test_the_model_behind_a_fit(fitting, model, body, finding, credit):
         (lambda x: (x + 0.1).round(2), 0),
         (lambda x: {"theta": x * np.nan}, 0),
         (lambda x: {"theta": []}, 0),
+        (lambda x: np.append(x, x.ravel()[::-1]), 0),
         (lambda x: x.mean(), 0),
         (lambda x: "done", 0),
     ],
