@@ -209,7 +209,11 @@ def show_history(name: str, student: str, root: Path) -> None:
     default=getpass.getuser,
     help="Your name on the marks [default: your login]",
 )
-@click.option("--port", type=click.IntRange(1, 65535), default=8890, help="Or the next free one.")
+@click.option(
+    "--port",
+    type=click.IntRange(1, 65535),
+    help="Or the next free one [default: the assignment's own]",
+)
 @click.option("--browser/--no-browser", default=True, help="Open the page [default: yes]")
 def mark(name: str, root: Path, **options: Any) -> None:
     """Mark in a browser, one question at a time."""

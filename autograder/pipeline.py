@@ -27,7 +27,7 @@ Progress = Callable[[int], AbstractContextManager[Callable[[str, Result], object
 @dataclass(frozen=True)
 class Sitting:
     marker: str
-    port: int
+    port: int | None
     browser: bool
     question: str | None = None
     student: str | None = None

@@ -63,6 +63,7 @@ def questions(history: History) -> list[Data]:
             asdict(item)
             | {part: markup.markdown(pictures.named(text), shown) for part, text in texts.items()}
             | {"title": asked[item.name].title, "items": lines if item.is_written else []}
+            | {"start": Score(item, None, lines=history.lines.get(item.name, {})).start}
         )
     return found
 

@@ -21,6 +21,7 @@ from autograder.marking.room import Room
 from autograder.record.events import Marked, SchemeLine
 
 _HOST, _PORTS_TO_TRY = "127.0.0.1", 50
+_OWN_PORTS = range(20_000, 30_000)
 
 
 @dataclass(frozen=True)
@@ -94,10 +95,17 @@ class _Work(_Handler):
 
 
 def serve(
-    room: Room, setup: dict[str, str], start: dict[str, str], port: int, browse: bool, say: Say
+    room: Room,
+    setup: dict[str, str],
+    start: dict[str, str],
+    port: int | None,
+    browse: bool,
+    say: Say,
 ) -> None:
     """Run until interrupted. `start` says which question and hand-in to open."""
     token = secrets.token_hex(24)
+    # A browser keeps unsent marks by port, so an assignment should always get the same one.
+    first_port = port or _OWN_PORTS[int(setup["course"], 16) % len(_OWN_PORTS)]
     shared = {"room": room, "token": token, "html": page.render(setup)}
     routes = {"/": _Page, "/marks": _Marks, "/item": _Item, r"/work/(\w+)": _Work}
     application = web.Application(
@@ -105,7 +113,7 @@ def serve(
     )
 
     async def run(private: Path) -> None:
-        httpserver.HTTPServer(application).add_sockets(sockets := _bind(port))
+        httpserver.HTTPServer(application).add_sockets(sockets := _bind(first_port))
         address = f"http://{_HOST}:{sockets[0].getsockname()[1]}/?token={token}"
         address += f"#{urlencode(start)}" * bool(start)
         say(f"Mark at {address}")

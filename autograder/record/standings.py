@@ -43,6 +43,19 @@ class Score:
         return [line for id, line in self.lines.items() if id in ids]
 
     @property
+    def start(self) -> float:
+        """A scheme that opens with a deduction counts down. A mark's adjustment includes this."""
+        first = [line.points for line in self.lines.values() if line.is_listed][:1]
+        return self.question.maximum if first and first[0] < 0 else 0
+
+    @property
+    def missed(self) -> list[SchemeLine]:
+        """Points that were only typed say nothing of the lines, unless they are 0."""
+        is_itemised = self.by_hand[0] == 0 or any(line.points > 0 for line in self.ticked)
+        earning = [line for line in self.lines.values() if line.is_listed and line.points > 0]
+        return [x for x in earning if is_itemised and not self.start and x not in self.ticked]
+
+    @property
     def scale(self) -> float:
         """From the maximum that the mark was given under to today's."""
         then = self.mark.event.maximum if self.mark else 0

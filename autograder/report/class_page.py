@@ -115,12 +115,9 @@ def _mistakes(one: Standing, score: Score) -> Iterator[tuple[str, str, str]]:
         return
     if score.question.name in one.result.unanswered:
         yield "", "No answer", ""
-    elif score.ticked or score.by_hand[0] == 0:
-        for line in score.lines.values():
-            if line.points < 0 and line in score.ticked:
-                yield line.id, "Deducted", line.text
-            elif line.points > 0 and line.is_listed and line not in score.ticked:
-                yield line.id, "Missed", line.text
+    else:
+        yield from ((line.id, "Deducted", line.text) for line in score.ticked if line.points < 0)
+        yield from ((line.id, "Missed", line.text) for line in score.missed)
     for mark in (mark for mark in one.result.marks if mark.question == score.question.name):
         is_the_judges = mark.points < mark.maximum and not mark.is_for_the_marker
         yield (

@@ -85,20 +85,23 @@ def _written(assignment: Assignment, standing: Standing, result: Result, name: s
 
 
 def _lines(score: Score) -> Iterator[Line]:
-    """They add up to her points. A mark that was only typed says nothing of them."""
+    """They add up to her points."""
     points, maximum, ticked = score.by_hand[0], score.question.maximum, score.ticked
-    if points is None or (points and not ticked):
+    if points is None or score.mark is None or not (ticked or score.missed):
         return
-    rest = rounded(points - sum(rounded(line.worth(maximum)) for line in ticked))
-    is_deducted = points and all(line.points <= 0 for line in ticked)
-    if is_deducted:
-        yield Line(f"{rest:g}", rest, "Before deductions.")
+    start = score.start if ticked else 0
+    by_hand = rounded(score.mark.event.adjustment * score.scale - start) if ticked else 0
+    if start:
+        yield Line(f"{start:g}", start, "Full marks, to start from.")
     for line in score.lines.values():
         worth = rounded(line.worth(maximum))
         if line in ticked:
             label = f"✓ {worth:g} of {worth:g}" if worth > 0 else f"{worth:g}"
             yield Line(label, worth, line.text)
-        elif line.is_listed and worth > 0 and not is_deducted:
+        elif line in score.missed:
             yield Line(f"✗ 0 of {worth:g}", 0, line.text)
-    if rest and not is_deducted:
-        yield Line(f"{rest:+g}", rest, "Adjusted by your marker.")
+    if by_hand:
+        yield Line(f"{by_hand:+g}", by_hand, "By your marker's own judgement.")
+    if rest := rounded(points - start - by_hand - sum(rounded(x.worth(maximum)) for x in ticked)):
+        why = "Rounding." if abs(rest) < 0.05 else f"A mark stays between 0 and {maximum:g}."
+        yield Line(f"{rest:+g}", rest, why)

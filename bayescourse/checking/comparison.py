@@ -117,7 +117,7 @@ def difference(draws: Mapping[str, np.ndarray], reference: Summary) -> Differenc
             text = f"Every draw of {labels[column]} is the same."
             return Difference(np.inf, column, Finding.DRAWS_THAT_NEVER_VARY, text)
         elif _is_repeated(values):
-            text = f"The same run of draws of {labels[column]} comes again, or backwards. Each must be new."
+            text = f"A run of draws of {labels[column]} is repeated or mirrored. Each must be new."
             return Difference(np.inf, column, Finding.REPEATED_DRAWS, text)
         elif not reference["discrete"][column]:
             worth[column] = min(worth[column], len(np.unique(values)))

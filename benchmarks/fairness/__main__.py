@@ -45,7 +45,7 @@ def _report(assignment: Assignment, seeds: int) -> None:
     answer = ModelAnswer(assignment)
     questions = {question.name: question for question in keys.load(assignment.key)}
     for question, rubric in ((questions[rubric.name], rubric) for rubric in rubrics):
-        if rubric.kind != "value":
+        if rubric.kind in ("model", "draws"):
             row = [assignment.name, f"`{rubric.name}`", *_row(question, rubric, answer, seeds)]
             print(f"| {' | '.join(row)} |", flush=True)
 

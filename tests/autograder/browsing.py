@@ -43,7 +43,6 @@ class Server:
         self.address = next(
             found[0] for x in self.process.stdout if (found := re.search(r"http\S+", x))
         )
-        self.port = re.search(r":(\d+)/", self.address)[1]
 
     def stop(self):
         self.process.send_signal(signal.SIGINT)

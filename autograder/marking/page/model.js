@@ -35,9 +35,9 @@ function inTodaysPoints(mark, question) {
   return withPoints({...scaled, points: mark.points && rounded(mark.points * scale)}, question);
 }
 
-// In a conflict, the one that this tab has worked on.
+// In a conflict, the one that this tab or this marker has worked on.
 function markOf(entry, question) {
-  const step = mark => mark.seen[sitting] ?? 0;
+  const step = mark => (mark.seen[sitting] ?? 0) + (mark.marker === setup.marker) / 2;
   return marksOf(entry, question).sort((a, b) => step(a) - step(b)).at(-1) ?? BLANK;
 }
 
@@ -88,28 +88,26 @@ function givePoints(points) {
   else give({points, adjustment: points - worthOf(ticked, state.question)});
 }
 
-// The same ticks give the same points in any order. Only what a marker typed is carried along.
+// The same ticks give the same points in any order, and unticking undoes a tick.
 function toggle(item) {
   const {question} = state, mark = markOf(state.entry, question), {id} = item.line;
   const ticked = mark.ticked.includes(id) ? mark.ticked.filter(other => other !== id) : [...mark.ticked, id];
-  const earns = one => one.worth > 0;
-  const hasEarned = question.items.some(one => earns(one) && mark.ticked.includes(one.line.id));
-  const start = mark.points ?? (listedItems().some(earns) ? 0 : question.maximum);
-  // Points that were typed give way to the first item that earns some. A deduction comes off them.
-  const adjustment = earns(item) && !hasEarned ? 0 : mark.ticked.length ? mark.adjustment : start;
-  give({ticked, adjustment, points: !earns(item) && adjustment > 0 ? rounded(Math.min(adjustment, question.maximum)) : null});
+  // Where points are earned item by item, typed ones give way to the first.
+  const start = item.worth > 0 && !question.start ? 0 : mark.points ?? question.start;
+  const adjustment = mark.ticked.length ? mark.adjustment : start;
+  give({ticked, adjustment, points: adjustment > 0 ? rounded(Math.min(adjustment, question.maximum)) : null});
 }
 
 function giveFull() {
   const {question} = state, earning = listedItems().filter(item => item.worth > 0).map(item => item.line.id);
-  const addsUp = rounded(worthOf(earning, question)) === question.maximum;
+  const addsUp = !question.start && rounded(worthOf(earning, question)) === question.maximum;
   give({ticked: addsUp ? earning : [], adjustment: 0, points: question.maximum});
 }
 
 function keep(mark) {
-  const seen = {};
-  for (const [name, step] of marksOf(state.entry, state.question).flatMap(one => Object.entries(one.seen))) {
+  const seen = {}, rivals = marksOf(state.entry, state.question);
+  for (const [name, step] of rivals.flatMap(one => Object.entries(one.seen))) {
     seen[name] = Math.max(step, seen[name] ?? 0);
   }
-  give({...mark, seen});
+  give({...mark, seen, request: [...new Set(rivals.map(one => one.request))].filter(Boolean).join("\n\n")});
 }

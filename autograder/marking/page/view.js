@@ -75,14 +75,20 @@ function drawMark(entry, question) {
   byId("regrade").open ||= Boolean(mark.request);
   for (const name in numbers.stores) byId(name).ariaInvalid = Boolean(numbers.refusal) && numbers.drafts.has(name);
   setText("refusal", numbers.refusal);
-  const items = rounded(worthOf(mark.ticked, question)), gap = rounded(mark.points - items);
   const automatic = question.is_written ? "No answer was found, so this is 0 unless you mark it." : `The judge's ${answer.automatic} counts unless you give points.`;
-  const adjusted = items < 0 && mark.points ? `That is ${gap}, less ${-items}.` : `The items give ${items}, adjusted by ${gap > 0 ? "+" : ""}${gap}.`;
   setText("remark", [
     mark.points === null ? (answer.automatic === null ? "Not marked yet." : automatic) : mark.marker && `Marked by ${mark.marker}.`,
-    mark.ticked.length && gap ? adjusted : "",
+    mark.ticked.length ? arithmetic(mark, question) : question.start && "Ticks count down from full marks.",
     answer.note,
   ].filter(Boolean).join(" "));
+}
+
+function arithmetic(mark, question) {
+  const signed = points => `${points > 0 ? "+" : ""}${rounded(points)}`;
+  const items = worthOf(mark.ticked, question), own = rounded(mark.adjustment - question.start);
+  const isHeld = rounded(items + mark.adjustment) !== mark.points;
+  const parts = [question.start && `Start ${question.start}`, `items ${signed(items)}`, own && `by hand ${signed(own)}`, isHeld && `held at ${mark.points}`];
+  return question.start || own || isHeld ? `(${parts.filter(Boolean).join(", ")})` : "";
 }
 
 function drawItems(question, mark) {

@@ -139,6 +139,33 @@ def test_changing_an_items_points_changes_every_mark_that_has_it(three, serve, l
     assert "aquill, as a rubric item changed: why 3/5 → 4/5" in server.stop()
 
 
+def test_a_rubric_of_deductions_counts_down_also_with_a_bonus(three, serve, laptop):
+    for old, new in (
+        ("2 points: names", "-2 points: names"),
+        ("2 points: says", "-4 points: says"),
+    ):
+        three.edit(three.assignment.source, old, new)
+    three.set("[assignments.t1]\nshow_rubric = true")
+    three.run("grade")
+    server = serve(three, "--student", "aquill")
+    tab = Tab(laptop(), server.address)
+    for keys, points in (
+        ("1", "3"),
+        ("3", "4"),
+        ("31", "5"),
+        ("x3", "5"),
+        ("x1-3", "3"),
+        ("x21", "0"),
+    ):
+        expect(tab.press(*keys)["points"]).to_have_value(points)
+    tab.saved()
+    server.stop()
+    tab.page.goto(three.assignment.feedback("aquill").as_uri())
+    expect(tab.page.locator("td:first-child")).to_have_text(["5", "-2", "-4", "+1"])
+    expect(tab.page.locator("td").last).to_have_text("A mark stays between 0 and 5.")
+    assert "Missed" not in (three.assignment.reports / "class.html").read_text()
+
+
 def test_verdicts_overrules_and_requests_have_the_evidence_in_sight(desk, hand_in, serve, laptop):
     hand_in.set("fit_rate-answer", NO_FIT).set(
         "mean_rate-answer", "mean_rate = lambda k, n: k / 1000"
@@ -188,7 +215,7 @@ def test_only_the_holder_of_the_link_gets_in_and_grading_goes_on(three, serve, l
     sockets = psutil.Process(server.process.pid).net_connections()
     assert [one.laddr.ip for one in sockets if one.status == "LISTEN"] == ["127.0.0.1"]
     tab = Tab(context := laptop(), server.address)
-    home, hand_in = f"http://127.0.0.1:{server.port}", tab["answer"].get_attribute("data-shows")
+    home, hand_in = server.address.partition("/?")[0], tab["answer"].get_attribute("data-shows")
     for query in ("", "?token=", "?token=é", f"?token={'0' * 48}"):
         replies = [
             context.request.get(f"{home}{path}{query}") for path in ("/", f"/work/{hand_in}")

@@ -54,7 +54,8 @@ def test_a_stale_tab_makes_a_conflict_and_erases_nothing(three, server, tab, lap
     stale = Tab(laptop(), serve(three, "--student", "aquill", "--as", "Jo").address)
     stale.page.route("**/marks*", lambda route: route.abort())
     tab.press("1", "2").type("c", "Newer.", "Escape").saved()
-    stale.type("c", "Older.", "Escape").press("3").page.unroute("**/marks*")
+    stale.type("c", "Older.", "Escape").type("r", "Ask her.", "Escape")
+    stale.press("3").page.unroute("**/marks*")
     for each in (stale, tab):
         expect(each["conflict"]).to_contain_text("Ines: 4 of 5, ticked #1 #2, “Newer.”")
         expect(each["conflict"]).to_contain_text("Jo: 1 of 5, ticked #3, “Older.”")
@@ -64,6 +65,7 @@ def test_a_stale_tab_makes_a_conflict_and_erases_nothing(three, server, tab, lap
     tab.press("k", "Enter").saved()
     expect(stale["conflict"]).to_be_hidden()
     assert stored(three, "aquill") == (4, "Newer.")
+    expect(stale["request"]).to_have_value("Ask her.")
 
 
 def test_a_tab_that_has_seen_a_mark_changes_it_with_no_conflict(three, server, tab):
@@ -114,7 +116,7 @@ def test_marks_wait_in_the_browser_while_the_server_is_stopped(
     expect(tab["status"]).to_contain_text("Not saved yet: 1 mark kept in this browser")
     if is_closed:
         tab.page.close()
-    Tab(tab.page.context, serve(three, "--port", server.port).address).saved()
+    Tab(tab.page.context, serve(three).address).saved()
     assert stored(three, "aquill") == (2, "Typed in the dark.")
     if not is_closed:
         tab.saved().press("2").saved()
