@@ -35,10 +35,8 @@ _ENVIRONMENT = {
     "PYTHONSAFEPATH": "1",
     "PYTHONUTF8": "1",
     "TQDM_DISABLE": "1",
-    # These halve the time to compile, and run a small model's sampler as one kernel.
-    "XLA_FLAGS": "--xla_backend_optimization_level=1 --xla_cpu_parallel_codegen_split_count=1 "
-    "--xla_backend_extra_options=xla_cpu_disable_new_fusion_emitters=true,"
-    "xla_cpu_small_while_loop_byte_threshold=1048576",
+    # These halve the time to compile.
+    "XLA_FLAGS": "--xla_backend_optimization_level=1 --xla_cpu_parallel_codegen_split_count=1",
 }
 
 

@@ -19,7 +19,7 @@ import jaxlib
 import numpy as np
 import numpyro
 
-from bayescourse.compiling import store
+from bayescourse.compiling import one_kernel, store
 
 MAX_IN_MEMORY = 96
 _CPU_OPTIONS: dict[str, Any] = {
@@ -28,12 +28,6 @@ _CPU_OPTIONS: dict[str, Any] = {
     # Summing in blocks is up to four times slower, and 64 bits need none of its accuracy.
     "xla_disable_hlo_passes": "tree_reduction_rewriter",
 }
-
-# JAX 0.11 makes one kernel only of a loop under 1 kB, and a small model samples three times as
-# fast in one. XLA takes this option only from the environment, when JAX first computes.
-if "xla_backend_extra_options" not in (_flags := os.environ.get("XLA_FLAGS", "")):
-    _ONE_KERNEL = "--xla_backend_extra_options=xla_cpu_small_while_loop_byte_threshold=65536"
-    os.environ["XLA_FLAGS"] = f"{_flags} {_ONE_KERNEL}".strip()
 
 _programs: OrderedDict[str, Future[Any]] = OrderedDict()
 _lock = threading.Lock()
@@ -112,7 +106,9 @@ def _compile(function: Callable[..., Any], example: tuple[Any, ...]) -> Any:
     # Code that came out of JAX's own cache loses its kernels when it is stored again, and then
     # fails as it runs. A name that is never repeated keeps that cache from answering.
     program.__name__ = f"bayescourse_{uuid.uuid4().hex}"
-    return jax.jit(program).lower(*shapes).compile(options)
+    lowered = jax.jit(program).lower(*shapes)
+    with one_kernel.in_this_thread():
+        return lowered.compile(options)
 
 
 @functools.cache
