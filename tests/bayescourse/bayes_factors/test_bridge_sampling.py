@@ -37,15 +37,20 @@ def test_stated_error_is_honest(case):
     calibration.assert_honest(*calibration.bridge_errors(case, 60))
 
 
-def test_comparison_with_a_null_that_has_no_parameters(nine_of_ten):
+def test_comparison_with_a_null_that_has_no_parameters():
     def guessing(k, n):
         numpyro.sample("k", dist.Binomial(n, 0.5), obs=k)
 
     data = {"k": 9, "n": 10}
     null = bf.bridge_sampling(guessing, data)
     assert (null.log_value, null.error) == approx((np.log(10 / 1024), 0))
-    result = bf.compare(bf.bridge_sampling(skill, data, nine_of_ten), null)
-    assert result.log_bf10 == approx(bf.binomial(9, 10).log_bf10, abs=3 * result.error)
+    results = []
+    for seed in range(15):
+        skilled = bf.bridge_sampling(skill, data, bc.fit(skill, data, seed=seed), seed=seed)
+        results.append(bf.compare(skilled, null))
+    mean = np.mean([result.log_bf10 for result in results])
+    error = np.linalg.norm([result.error for result in results]) / len(results)
+    assert mean == approx(bf.binomial(9, 10).log_bf10, abs=3 * error)
 
 
 @pytest.mark.filterwarnings("ignore:.* requires ndarray or scalar arguments")

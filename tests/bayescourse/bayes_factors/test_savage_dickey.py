@@ -41,10 +41,12 @@ def test_fitted_t_test_matches_quadrature(alternative, prior):
         numpyro.sample("y", dist.Normal(effect * sigma, sigma), obs=y)
 
     y = stats.zscore(NORMAL[0, :41], ddof=1) + 0.786 / np.sqrt(41)
-    result = bf.savage_dickey(bc.fit(model, {"y": y}, target_accept=0.9), "effect", prior=prior)
+    fits = (bc.fit(model, {"y": y}, target_accept=0.9, seed=seed) for seed in range(15))
+    results = [bf.savage_dickey(fit, "effect", prior=prior) for fit in fits]
     exact = bf.ttest(0.786, 41, prior_scale=1, alternative=alternative)
-    assert result.log_bf10 == approx(exact.log_bf10, abs=3 * result.error)
-    assert result.error < 0.25
+    scores = [(result.log_bf10 - exact.log_bf10) / result.error for result in results]
+    assert abs(np.mean(scores)) < 3 / np.sqrt(len(scores))
+    assert np.median([result.error for result in results]) < 0.25
 
 
 def test_all_forms_of_prior_and_draws_agree():
